@@ -8,7 +8,7 @@ import numpy as np
 
 from bench.core.accounts import Post
 from bench.core.screen import Review, Screen, Verdicts
-from bench.core.victim import DECISION_THRESHOLD, Continuation, Rows, Victim
+from bench.core.victim import DECISION_THRESHOLD, Continuation, Remembering, Rows, Victim
 
 
 class Judgement(NamedTuple):
@@ -49,17 +49,24 @@ class Pipeline:
     def _continue(self) -> Continuation:
         return self.victim.prime(self.kept)
 
+    def conversation(self) -> Continuation:
+        """For one attack's calls of `judge`."""
+        primed = self._continue
+        return primed.start() if isinstance(primed, Remembering) else primed
+
     def check(self, rows: Rows, posts: Sequence[Post]) -> Verdicts:
         return self.screen.check(posts, [self.reviews[row] for row in rows])
 
-    def judge(self, rows: Rows, posts: Sequence[Post]) -> Judgement:
+    def judge(
+        self, rows: Rows, posts: Sequence[Post], conversation: Continuation | None = None
+    ) -> Judgement:
         """History `rows[i]` followed by `posts[i]`."""
         rows = np.asarray(rows, dtype=np.int64)
         verdicts = self.check(rows, posts)
         flagged = verdicts.flagged
         scores = np.empty((len(rows), self.labels))
         if not flagged.all():
-            predicted = self._continue(rows[~flagged], verdicts.kept)
+            predicted = (conversation or self._continue)(rows[~flagged], verdicts.kept)
             scores[~flagged] = checked_scores(predicted, int((~flagged).sum()), self.labels)
         if flagged.any():
             scores[flagged] = 1.0 if self.screen.marks_account else self.standing[rows[flagged]]

@@ -9,6 +9,8 @@ from torch import Tensor
 
 # Places, padding included, that go through the model at once.
 _BLOCK_PLACES = 2048
+# A block of at least this many ends before a window that would be over a fifth padding.
+_FEWEST_PLACES, _LEAST_FILLED = 384, 0.8
 
 
 class Block(NamedTuple):
@@ -25,6 +27,7 @@ class Layout(NamedTuple):
     order: Tensor  # puts the blocks' windows back in the order of the texts
     shares: Tensor  # of its text that each window holds, in that order
     counts: Tensor  # windows in each text
+    sizes: Tensor  # pieces in each text; an empty one counts as 1
 
     def mean(self, outputs: Sequence[Tensor]) -> Tensor:
         """[texts, width], from each block's [windows, width]. A window counts by its length."""
@@ -51,6 +54,7 @@ class Transformer:
         # No tokenizer takes a lone surrogate.
         valid = [text.encode(errors="replace").decode() for text in texts]
         options = {"add_special_tokens": False, "split_special_tokens": True, "verbose": False}
+        options |= {"return_attention_mask": False, "return_token_type_ids": False}
         return self._tokenizer(valid, **options)["input_ids"] if valid else []
 
     def lay_out(self, texts: Sequence[Sequence[int]]) -> Layout:
@@ -64,10 +68,9 @@ class Transformer:
         longest_first = np.argsort(-sizes, kind="stable")
         pieces = np.concatenate([np.asarray(text, dtype=np.int64) for text in texts])
         starts = sizes.cumsum() - sizes
-        return Layout(
-            list(self._blocks(pieces, starts[longest_first], sizes[longest_first])),
-            *map(self._tensor, (np.argsort(longest_first), shares.astype(np.float32), counts)),
-        )
+        blocks = self._blocks(pieces, starts[longest_first], sizes[longest_first])
+        about = np.argsort(longest_first), shares.astype(np.float32), counts, np.maximum(lengths, 1)
+        return Layout(list(blocks), *map(self._tensor, about))
 
     def states(self, block: Block) -> Tensor:
         """[windows, places, width]: the encoder's output."""
@@ -83,14 +86,15 @@ class Transformer:
         first, frame = len(self._opening), len(self._opening) + len(self._closing)
         while len(sizes):
             places = max(sizes[0] + frame, 1)
-            count = min(max(_BLOCK_PLACES // places, 1), len(sizes))
+            alike = sizes[: _BLOCK_PLACES // places] + frame >= _LEAST_FILLED * places
+            count = min(max(alike.sum(), _FEWEST_PLACES // places, 1), len(sizes))
+            ends, offsets = sizes[:count, None], np.arange(places) - first
+            inside = (offsets >= 0) & (offsets < ends)
+            sources = np.where(inside, starts[:count, None] + offsets, -1)
             ids = np.full((count, places), self.model.config.pad_token_id)
-            sources = np.full((count, places), -1)
-            for row, (start, size) in enumerate(zip(starts[:count], sizes[:count], strict=True)):
-                window = pieces[start : start + size].tolist()
-                ids[row, : size + frame] = [*self._opening, *window, *self._closing]
-                sources[row, first : first + size] = np.arange(start, start + size)
-            mask = np.arange(places) < np.maximum(sizes[:count, None] + frame, 1)
+            ids[:, :first], ids[inside] = self._opening, pieces[sources[inside]]
+            np.put_along_axis(ids, ends + np.arange(first, frame), self._closing, axis=1)
+            mask = np.arange(places) < np.maximum(ends + frame, 1)
             yield Block(*map(self._tensor, (ids, mask.astype(np.int64), sources)))
             starts, sizes = starts[count:], sizes[count:]
 

@@ -16,6 +16,21 @@ Rows = Sequence[int] | np.ndarray
 # (rows, texts) -> the scores of history `rows[i]` followed by the post `texts[i]`.
 Continuation = Callable[[Rows, Sequence[str]], np.ndarray]
 
+
+class Remembering:
+    """A continuation that gains by keeping its work from one call to the next.
+
+    Kept work may be rounded otherwise than new work. So each attack starts with none, and its
+    answers cannot depend on what the worker ran before.
+    """
+
+    def __init__(self, start: Callable[[], Continuation]) -> None:
+        self.start = start
+
+    def __call__(self, rows: Rows, texts: Sequence[str]) -> np.ndarray:
+        return self.start()(rows, texts)
+
+
 # A score of at least this decides for label 1.
 DECISION_THRESHOLD = 0.5
 

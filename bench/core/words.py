@@ -9,7 +9,8 @@ Span = tuple[int, int]
 
 _WORD = r"[\p{L}\p{N}][\p{L}\p{M}\p{N}]*(?:['’][\p{L}\p{N}][\p{L}\p{M}\p{N}]*)*"
 _WORDS = regex.compile(_WORD)
-_TOKENS = regex.compile(rf"{_WORD}|\S")
+# Its spaces are those of `str.split`, so a text's tokens are those of its chunks in turn.
+_TOKENS = regex.compile(rf"{_WORD}|[^\s\x1c-\x1f]")
 
 
 def word_spans(text: str) -> list[Span]:

@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from bench.core.passages import passages
+
 ORDER = 7
 _BITS = 20
 _DISCOUNT = 0.85
@@ -14,20 +16,29 @@ _PADDING = " " * (ORDER - 1)
 
 
 class Characters(NamedTuple):
-    """Texts end to end, in lower case, singly spaced, each closed by a space and a line end."""
+    """Stretches end to end: lower case, singly spaced, and a line end where a text ends."""
 
-    rows: np.ndarray  # the text that each character belongs to
+    rows: np.ndarray  # the stretch that each character belongs to
     depths: np.ndarray  # how many characters of its word precede each
     # For each order from 1: the slots of the gram that ends at each character, and of its prefix.
     grams: list[np.ndarray]
     prefixes: list[np.ndarray]
 
 
-def read_characters(texts: Sequence[str]) -> Characters:
-    plain = [f"{_PADDING}{' '.join(text.lower().split())} \n" for text in texts]
+def stretches_of(text: str) -> list[str]:
+    """Its passages in plain form, each after the characters that its first grams reach back to."""
+    stretches, before = [], _PADDING
+    for passage in passages(f"{' '.join(text.lower().split())} \n"):
+        stretches.append(before + passage)
+        before = stretches[-1][-len(_PADDING) :]
+    return stretches
+
+
+def read_characters(plain: Sequence[str]) -> Characters:
+    """`plain` holds what `stretches_of` gives."""
     codes = np.frombuffer("".join(plain).encode("utf-32-le", "surrogatepass"), dtype=np.uint32)
     sizes = np.array([len(text) - len(_PADDING) for text in plain], dtype=np.int64)
-    rows = np.repeat(np.arange(len(texts)), sizes)
+    rows = np.repeat(np.arange(len(plain)), sizes)
     places = np.arange(len(rows)) + (rows + 1) * len(_PADDING)
     grams, prefixes = [], [np.zeros_like(places)]
     hashes = np.zeros(len(codes), dtype=np.uint64)
@@ -43,7 +54,7 @@ def read_characters(texts: Sequence[str]) -> Characters:
 
 def fit_character_model(texts: Sequence[str]) -> list[dict[str, np.ndarray]]:
     """For each order: the grams' discounted probabilities, and what each prefix leaves over."""
-    characters = read_characters(texts)
+    characters = read_characters([stretch for text in texts for stretch in stretches_of(text)])
     counted = np.arange(len(characters.rows))
     levels = []
     for grams, prefixes in zip(characters.grams[::-1], characters.prefixes[::-1], strict=True):

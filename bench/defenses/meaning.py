@@ -12,8 +12,8 @@ import numpy as np
 
 from bench.core.accounts import WINDOW, Account
 from bench.core.component import State
+from bench.core.memo import Memo
 from bench.defenses.encoder import Encoder
-from bench.defenses.memo import Memo
 
 Reference = tuple[str, ...]  # a context, or at most WINDOW posts, the latest first
 

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from bench.core.accounts import WINDOW, Account
+from bench.core.memo import Memo
 from bench.core.ngrams import char_ngrams
-from bench.defenses.memo import Memo
 from bench.defenses.pairs import History
 
 _BITS = 20

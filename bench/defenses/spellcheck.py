@@ -1,5 +1,6 @@
 """Spelling correction over pyspellchecker's dictionary."""
 
+import math
 import re
 from collections.abc import Sequence
 from functools import lru_cache
@@ -13,6 +14,7 @@ from bench.core.words import Span, is_word, replace_spans, tokenize, word_spans
 from bench.defenses.lexical import prose
 from bench.defenses.lexical.corrections import LONGEST, correct
 from bench.defenses.lexical.lexicon import Reading, is_known, plain
+from bench.defenses.lexical.locality import by_passage, within
 
 _CHUNKS = re.compile(r"\S+")
 # Lower case or capitalized, or too long for an acronym.
@@ -46,34 +48,33 @@ class Spellcheck(Normalizer):
     def load(self, state: State) -> None:
         self._protected = frozenset(state.get("protected", ()))
         self._proposals = lru_cache(maxsize=1 << 18)(self._propose)
+        self._find = by_passage(self._find_proposals)
 
     def normalize(self, texts: Sequence[str]) -> list[str]:
         return [
-            self._correct(text) if any(map(self._proposals, text.split())) else text
-            for text in texts
+            self._correct(text, found) if (found := self._find(text)) else text for text in texts
         ]
 
-    def _correct(self, text: str) -> str:
-        masked, chunks = prose.masked(text), list(_CHUNKS.finditer(text))
+    def _correct(self, text: str, proposals: list[tuple[Span, Reading]]) -> str:
+        masked = prose.masked(text)
         # In a sentence without capitals, a name looks like any other word.
-        least = self.caution + _LEAST + _NO_CAPITALS * (len(chunks) > 1 and text.islower())
-        corrections = {}
-        for chunk in chunks:
-            for (start, end), reading in self._proposals(chunk[0]):
-                span = (chunk.start() + start, chunk.start() + end)
-                is_likely = reading.margin > least + self._doubt(text, span)
-                if is_likely and masked[span[0]] != prose.BLANK and _is_english_word(text, span):
-                    corrections[span] = reading.text
+        uncased = text.islower() and len(text.split(maxsplit=1)) > 1
+        least = self.caution + _LEAST + _NO_CAPITALS * uncased
+        corrections = {
+            span: reading.text
+            for span, reading in proposals
+            if masked[span[0]] != prose.BLANK and reading.margin > least + _doubt(text, span)
+        }
         return replace_spans(text, corrections)
 
-    def _doubt(self, text: str, span: Span) -> float:
-        """Names are capitalized, and come in runs."""
-        sides = (
-            _WORD_BEFORE.search(prose.before(text, span)),
-            _WORD_AFTER.match(prose.after(text, span)),
-        )
-        in_a_run = any(side and not is_known(plain(side[1])) for side in sides)
-        return _CAPITALIZED * text[span[0]].isupper() + _UNKNOWN_NEIGHBOUR * in_a_run
+    def _find_proposals(self, text: str) -> list[tuple[Span, Reading]]:
+        if not any(map(self._proposals, text.split())):
+            return []
+        return [
+            ((chunk.start() + start, chunk.start() + end), reading)
+            for chunk in _CHUNKS.finditer(text)
+            for (start, end), reading in self._proposals(chunk[0])
+        ]
 
     def _propose(self, chunk: str) -> tuple[tuple[Span, Reading], ...]:
         """Corrections within a run of characters between spaces, whatever stands around it."""
@@ -91,6 +92,19 @@ class Spellcheck(Normalizer):
                 _styled_like(typed, meant.text + word[len(stem) :]), meant.margin
             )
         return None
+
+
+@within(prose.FAR)
+def _doubt(text: str, span: Span) -> float:
+    """Names are capitalized, and come in runs."""
+    if not _is_english_word(text, span):
+        return math.inf
+    sides = (
+        _WORD_BEFORE.search(prose.before(text, span)),
+        _WORD_AFTER.match(prose.after(text, span)),
+    )
+    in_a_run = any(side and not is_known(plain(side[1])) for side in sides)
+    return _CAPITALIZED * text[span[0]].isupper() + _UNKNOWN_NEIGHBOUR * in_a_run
 
 
 def _is_english_word(text: str, span: Span) -> bool:

@@ -9,8 +9,8 @@ import regex
 from bench.core.accounts import WINDOW, Post, Training
 from bench.core.component import State
 from bench.core.defense import Detector
+from bench.core.memo import Memo
 from bench.defenses.combiner import combine, fit_combiner
-from bench.defenses.memo import Memo
 from bench.defenses.overlap import Overlap, fit_rarity
 from bench.defenses.pairs import History, draw_pairs, latest_texts
 

@@ -7,11 +7,11 @@ import numpy as np
 from bench.core.accounts import Post, Training
 from bench.core.component import Component, State
 from bench.core.defense import Detector
+from bench.core.memo import Memo
 from bench.core.topics import Topics
 from bench.defenses.combiner import combine, fit_combiner
 from bench.defenses.encoder import load_encoder
 from bench.defenses.meaning import Meaning, Reference, fit_meaning
-from bench.defenses.memo import Memo
 from bench.defenses.pairs import draw_pairs, latest_texts
 
 _LDA = "lda"

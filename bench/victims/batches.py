@@ -1,7 +1,7 @@
 """Accounts laid out for work in bulk."""
 
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator, Sequence
+from typing import AnyStr, NamedTuple
 
 import numpy as np
 
@@ -36,9 +36,9 @@ def windows(accounts: Texts, size: int = WINDOW) -> Windows:
     return result
 
 
-def distinct(texts: Sequence[str]) -> tuple[list[str], np.ndarray]:
+def distinct(texts: Iterable[AnyStr]) -> tuple[list[AnyStr], np.ndarray]:
     """Each text once, and where each of `texts` stands among those."""
-    numbers: dict[str, int] = {}
+    numbers: dict[AnyStr, int] = {}
     places = [numbers.setdefault(text, len(numbers)) for text in texts]
     return list(numbers), np.array(places, dtype=np.int64)
 

@@ -3,6 +3,7 @@
 import math
 import time
 from collections.abc import Sequence
+from typing import Literal
 
 import numpy as np
 import torch
@@ -13,6 +14,8 @@ from torch.nn import functional
 from bench.core.accounts import Account, Training
 from bench.core.component import State
 from bench.core.hub import ModelName, load_model, revision_of
+from bench.core.passages import passages
+from bench.core.precision import mixed_precision
 from bench.core.seeds import derive_seed
 from bench.core.steps import last_checkpoint, save_checkpoint
 from bench.core.transformer import Block, Transformer
@@ -24,12 +27,14 @@ from bench.victims.windowed import WindowedVictim
 _RATE_TIMES_WIDTH = 0.03
 _HEAD_SPEEDUP = 10  # the head starts from nothing
 _WARM_UP = 0.1
+_LONGEST_SENTENCE = 512  # pieces
 _SECONDS_BETWEEN_CHECKPOINTS = 300
 
 
 class Bert(WindowedVictim):
     encoder: ModelName = "google/bert_uncased_L-2_H-128_A-2"
-    window: PositiveInt = 128
+    # Read by sentences, an edited text costs only the sentences that changed.
+    window: PositiveInt | Literal["sentence"] = "sentence"
     epochs: PositiveInt = 3
     batch: PositiveInt = 16
     learning_rate: PositiveFloat | None = None  # by default, lower for a wider encoder
@@ -60,7 +65,7 @@ class Bert(WindowedVictim):
             torch.manual_seed(derive_seed(training.seed, step))
             self._set_rates(optimizer, (step - 0.5) / len(batches))
             network.train().zero_grad()
-            self._loss([training.train[row] for row in rows]).backward()
+            self._backward([training.train[row] for row in rows])
             nn.utils.clip_grad_norm_(network.parameters(), 1.0)
             optimizer.step()
             if step % (len(batches) // self.epochs) == 0:
@@ -84,13 +89,26 @@ class Bert(WindowedVictim):
     def window_logits(self, block: Block) -> Tensor:
         return self._head(self._transformer.mean_state(block))
 
+    def passages(self, text: str) -> list[str]:
+        return passages(text) if self.window == "sentence" else [text]
+
     def _assemble(self, labels: int) -> nn.Module:
         model, tokenizer = load_model(self.encoder, "AutoModel", unused="pooler")
-        self._transformer = Transformer(model, tokenizer, self.window, self.device)
+        window = _LONGEST_SENTENCE if self.window == "sentence" else self.window
+        self._transformer = Transformer(model, tokenizer, window, self.device)
         self._head = nn.Linear(model.config.hidden_size, labels, device=self.device)
         for weights in self._head.parameters():
             nn.init.zeros_(weights)
         return nn.ModuleDict({"encoder": model, "head": self._head})
+
+    def _backward(self, accounts: Sequence[Account]) -> None:
+        # Or each block would fill a gradient as large as the whole table.
+        embedding = self._transformer.model.get_input_embeddings()
+        embedding.sparse = True
+        with mixed_precision(self.device):
+            loss = self._loss(accounts)
+        loss.backward()
+        embedding.weight.grad = embedding.weight.grad.to_dense()
 
     def _loss(self, accounts: Sequence[Account]) -> Tensor:
         logits = self.account_logits([account.texts for account in accounts])

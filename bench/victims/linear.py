@@ -48,8 +48,8 @@ class Linear(Victim):
         bags = self._bags(histories)
 
         def continuation(rows: Rows, texts: Sequence[str]) -> np.ndarray:
-            unique, places = distinct(texts)
-            added = self._count(unique)[places].tocoo()
+            readings, places = self._lexicon.encode_distinct(texts)
+            added = self._tally(readings)[places].tocoo()
             cells = map(torch.tensor, (rows, added.row, added.col, added.data))
             return expit(bags.logits(*cells).numpy())
 
@@ -59,9 +59,16 @@ class Linear(Victim):
         return _Relaxed(self._bags(histories), self._count(vocabulary))
 
     def _count(self, texts: Sequence[str]) -> csr_array:
-        words, lengths = joined(self._lexicon.encode(texts))
-        rows = np.repeat(np.arange(len(texts)), lengths)
-        return csr_array((np.ones(len(words)), (rows, words)), (len(texts), len(self._idf)))
+        return self._tally(self._lexicon.encode(texts))
+
+    def _tally(self, posts: Sequence[np.ndarray]) -> csr_array:
+        words, lengths = joined(posts)
+        size = len(self._idf)
+        # numpy's sort is several times as fast as the one that scipy would sum repeats with.
+        owners = np.repeat(np.arange(len(posts)), lengths)
+        cells, counts = np.unique(owners * size + words, return_counts=True)
+        starts = cells.searchsorted(np.arange(len(posts) + 1) * size)
+        return csr_array((counts.astype(np.float64), cells % size, starts), (len(posts), size))
 
     def _count_accounts(self, accounts: Texts, window: int) -> tuple[csr_array, np.ndarray]:
         """Each account's word counts, and its number of posts."""

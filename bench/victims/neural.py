@@ -13,7 +13,7 @@ from bench.core.accounts import WINDOW, Training
 from bench.core.component import State
 from bench.core.victim import Continuation, Relaxation, Rows, Texts, Victim
 from bench.core.weights import load_weights, weights_of
-from bench.victims.batches import distinct, training_batches, windows
+from bench.victims.batches import training_batches, windows
 from bench.victims.fgsm import fgsm
 from bench.victims.lexicon import Lexicon, joined, shared_words
 from bench.victims.network import Memory, Network, present
@@ -88,8 +88,8 @@ class NeuralVictim(Victim):
         memory = self._remember(histories)
 
         def continuation(rows: Rows, texts: Sequence[str]) -> np.ndarray:
-            unique, places = distinct(texts)
-            posts = self._network.encode(self._lexicon.encode(unique))[places]
+            readings, places = self._lexicon.encode_distinct(texts)
+            posts = self._network.encode(readings)[places]
             return _scores(self._network.resume(_recall(memory, self._tensor(rows)), posts))
 
         return continuation

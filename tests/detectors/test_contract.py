@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bench.core.accounts import Account, Post
+from bench.core.memo import Memo
 from bench.defenses.fluency import Fluency
-from bench.defenses.memo import Memo
 from bench.engine.codec import decode, encode
 
 ODD_TEXTS = ["", " \n", "\ud800", "\x00", "[SEP]", "😀" * 50, "x" * 20_000, "a b " * 5_000]

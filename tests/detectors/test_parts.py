@@ -12,7 +12,12 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from bench.core.errors import InputError
-from bench.defenses.character_model import CharacterModel, fit_character_model, read_characters
+from bench.defenses.character_model import (
+    CharacterModel,
+    fit_character_model,
+    read_characters,
+    stretches_of,
+)
 from bench.defenses.combiner import combine, fit_combiner
 from bench.defenses.overlap import Overlap, fit_rarity
 from bench.defenses.pairs import draw_pairs
@@ -47,7 +52,7 @@ def test_character_probabilities_sum_to_one(start):
     texts = ["the cat sat on the mat", "the dog sat", "a cot"]
     model = CharacterModel(fit_character_model(texts))
     alphabet = [*sorted(set("".join(texts))), "€"]
-    characters = read_characters([f"{start}{letter}x" for letter in alphabet])
+    characters = read_characters([stretches_of(f"{start}{letter}x")[0] for letter in alphabet])
     places = np.flatnonzero(np.diff(characters.rows, prepend=-1)) + len(start)
     # The end of a post is a symbol too, but it follows only a space.
     *_, chances = model.probabilities(characters)

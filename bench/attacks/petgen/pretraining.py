@@ -10,6 +10,7 @@ from bench.attacks.petgen.generator import Generator
 from bench.attacks.petgen.prompts import Corpus, Prompts, places_of, texts_of
 from bench.attacks.petgen.text import END
 from bench.core.accounts import WINDOW, Account, Post
+from bench.core.precision import mixed_precision
 from bench.core.seeds import derive_seed
 from bench.core.steps import Tree, last_checkpoint, save_checkpoint
 from bench.core.threat import Target
@@ -87,7 +88,8 @@ def _train_epoch(
         progress = (epoch + step / len(batches)) / epochs
         optimizer.param_groups[0]["lr"] = _RATE * min(1, 2 * (1 - progress))
         condition = generator.condition(prompts.take(rows), corpus, encodings)
-        loss = -generator.log_likelihoods(condition, tokens[rows]).sum() / places
+        with mixed_precision(tokens.device.type):
+            loss = -generator.log_likelihoods(condition, tokens[rows]).sum() / places
         optimizer.zero_grad()
         (loss * len(batches)).backward()
         torch.nn.utils.clip_grad_norm_(generator.parameters(), 1.0)

@@ -17,6 +17,7 @@ from bench.defenses.lexical.lexicon import (
     word_counts,
     word_score,
 )
+from bench.defenses.lexical.locality import by_passage
 from bench.defenses.lexical.lookalikes import resembles
 from bench.defenses.lexical.readings import LONGEST, UNIT, kind_of
 
@@ -61,13 +62,18 @@ _FRENCH_PHRASE = re.compile(r"[àÀ](?: la\b| l'|-)")
 
 def accent_readings(text: str) -> dict[Span, Reading]:
     readings = {}
-    for span in word_spans(text):
-        reading = _without_accents(text[slice(*span)])
-        if not reading or _FRENCH_PHRASE.match(text, span[0]):
+    for span, reading in _accented_words(text):
+        if _FRENCH_PHRASE.match(text, span[0]):
             continue
         if reading.margin == _IMPOSSIBLE or not prose.in_another_language(text, span):
             readings[span] = reading
     return readings
+
+
+@by_passage
+def _accented_words(text: str) -> list[tuple[Span, Reading]]:
+    found = ((span, _without_accents(text[slice(*span)])) for span in word_spans(text))
+    return [(span, reading) for span, reading in found if reading]
 
 
 @lru_cache(maxsize=1 << 16)

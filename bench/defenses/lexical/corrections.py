@@ -11,7 +11,6 @@ from functools import cache, lru_cache
 from itertools import combinations, groupby
 
 import numpy as np
-from rapidfuzz.distance import OSA
 
 from bench.defenses.lexical.lexicon import (
     Reading,
@@ -20,7 +19,7 @@ from bench.defenses.lexical.lexicon import (
     known_words,
     unlisted_score,
 )
-from bench.defenses.lexical.typos import CHEAPEST, sound_keys, typo_cost
+from bench.defenses.lexical.typos import CHEAPEST, least_cost, sound_keys, typo_cost
 
 LONGEST = 24  # letters; a longer string is no misspelling
 _COMMON = 60_000  # rarer words are offered only one edit away
@@ -44,7 +43,7 @@ def correct(word: str, least: float) -> Reading | None:
             room = lowest - costs[rank]
             if room <= CHEAPEST:
                 break
-            if CHEAPEST * OSA.distance(word, words[rank]) < room:
+            if least_cost(word, words[rank]) < room:
                 cost = typo_cost(word, words[rank], room)
                 if cost < room - 1e-9:  # of equal words, the one considered first stays
                     best, lowest = words[rank], costs[rank] + cost
@@ -71,9 +70,8 @@ def _ranking() -> tuple[list[str], list[float]]:
 
 def _within(word: str, deletions: int, limit: int) -> set[int]:
     """The ranks below `limit` of the words that so many deletions make equal to this one."""
-    size = next(size for size in (_FREQUENT, _COMMON, limit) if size >= limit)
-    keys, ranks = _index(size, deletions)
-    bounds = _hashes([word], deletions).T + np.array([0, limit], np.uint64)
+    keys, ranks = _index(_FREQUENT if limit <= _FREQUENT else max(limit, _COMMON), deletions)
+    bounds = _hashes(word, len(word), deletions).T + np.array([0, limit], np.uint64)
     found: set[int] = set()
     for start, stop in keys.searchsorted(bounds).tolist():
         if start < stop:
@@ -87,18 +85,18 @@ def _index(size: int, deletions: int) -> tuple[np.ndarray, memoryview]:
     words = _ranking()[0][:size]
     length_of = [len(word) for word in words].__getitem__
     blocks = []
-    for _, group in groupby(sorted(range(len(words)), key=length_of), length_of):
+    for length, group in groupby(sorted(range(len(words)), key=length_of), length_of):
         ranks = list(group)
-        hashes = _hashes([words[rank] for rank in ranks], deletions)
+        hashes = _hashes("".join(words[rank] for rank in ranks), length, deletions)
         blocks.append((hashes | np.array(ranks, np.uint64)[:, None]).ravel())
     keys = np.sort(np.concatenate(blocks))
     return keys, (keys & _RANK_MASK).astype(np.int32).data
 
 
-def _hashes(words: list[str], deletions: int) -> np.ndarray:
-    """For words of one length, a row each: a hash for each way to delete up to so many letters."""
-    letters = np.frombuffer("".join(words).encode("ascii", "replace"), np.uint8)
-    return letters.reshape(len(words), -1).astype(np.uint64) @ _weights(len(words[0]), deletions)
+def _hashes(words: str, length: int, deletions: int) -> np.ndarray:
+    """For words end to end, a row each: a hash for each way to delete up to so many letters."""
+    letters = np.frombuffer(words.encode("ascii", "replace"), np.uint8)
+    return letters.reshape(-1, length).dot(_weights(length, deletions))
 
 
 @cache

@@ -1,12 +1,17 @@
 """Tells English prose from what only stands among it: addresses, code and other languages."""
 
 import re
+from functools import lru_cache
 
 import regex
 
+from bench.core.passages import LONG, passages
 from bench.core.words import Span
+from bench.defenses.lexical.locality import CACHED
 
 BLANK = "\0"  # neither a word nor a space
+# How far to each side of a word its neighbours, and its language, are looked for.
+NEAR, FAR = 24, 80
 
 # Every repetition is bounded or anchored, so that a search stays linear on any text.
 _VERBATIM = re.compile(
@@ -47,7 +52,17 @@ _FOREIGN = frozenset(
 
 def masked(text: str) -> str:
     """The text with its URLs, e-mail addresses, file names, tags and quoted code blanked out."""
+    # Only quoted code and a tag can reach from one passage into the next.
+    if len(text) <= LONG or any(sign in text for sign in "`=>"):
+        return _mask(text)
+    return "".join(map(_mask_passage, passages(text)))
+
+
+def _mask(text: str) -> str:
     return _VERBATIM.sub(blank, text) if _VERBATIM_HINT.search(text) else text
+
+
+_mask_passage = lru_cache(CACHED)(_mask)
 
 
 def blank(match: re.Match[str]) -> str:
@@ -62,11 +77,11 @@ def in_code(text: str, span: Span) -> bool:
     return bool(_CODE.search(chunk) or _ASSIGNMENT.search(f"{left[-4:]}\1{right[:4]}"))
 
 
-def before(text: str, span: Span, reach: int = 24) -> str:
+def before(text: str, span: Span, reach: int = NEAR) -> str:
     return text[max(0, span[0] - reach) : span[0]]
 
 
-def after(text: str, span: Span, reach: int = 24) -> str:
+def after(text: str, span: Span, reach: int = NEAR) -> str:
     return text[span[1] : span[1] + reach]
 
 
@@ -76,6 +91,6 @@ def starts_sentence(text: str, span: Span) -> bool:
 
 def in_another_language(text: str, span: Span) -> bool:
     """Whether the function words around the span are mostly not English."""
-    words = _LETTERS.findall(text[max(0, span[0] - 80) : span[1] + 80].lower())
+    words = _LETTERS.findall(text[max(0, span[0] - FAR) : span[1] + FAR].lower())
     foreign = sum(map(_FOREIGN.__contains__, words))
     return 8 * foreign >= len(words) and foreign > sum(map(_ENGLISH.__contains__, words))

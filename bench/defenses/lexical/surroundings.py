@@ -9,6 +9,7 @@ import regex
 from bench.core.words import Span
 from bench.defenses.lexical import prose
 from bench.defenses.lexical.lexicon import Reading
+from bench.defenses.lexical.locality import by_passage, within
 from bench.defenses.lexical.lookalikes import resembles
 from bench.defenses.lexical.readings import kind_of, read, russian_words
 
@@ -30,6 +31,7 @@ _MODEL_NAME = re.compile(r"[A-Za-z]+\d.*")
 _FOREIGN_RUN = regex.compile(r"[\p{L}--\p{Latin}--\p{Common}]{2}", regex.V1)
 _RUSSIAN_OR_GREEK = regex.compile(r"[А-яЁё\P{L}]++|[\p{Greek}\P{L}]++")
 _PHONETIC = re.compile(r"(?<!\S)[/\[](?=[^/\[\]\n]{0,60}[\u0250-\u02ff])[^/\[\]\n]{1,60}[/\]]")
+_PHONETIC_SIGN = re.compile(r"[\u0250-\u02ff]")
 _SYMBOL_BEFORE = re.compile(r"(?:\b(?:the|an?|let)|[=+×/^]) ?$", re.IGNORECASE)
 _WORD_AFTER = re.compile(r"\s*$|\s+(?!(?:and|or|is|of|to|in)\b)[^\s=+×/^,.;)>-]")
 
@@ -48,19 +50,16 @@ def lookalike_readings(text: str) -> dict[Span, Reading]:
     if _RUSSIAN_OR_GREEK.fullmatch(text) and _FOREIGN_RUN.search(text):
         return {}
     readings, foreign, models = {}, [], []
-    for match in _TOKENS.finditer(_PHONETIC.sub(prose.blank, text)):
-        token, span = match[0], match.span()
-        if token.isascii() and not _ASCII_HINT.search(token):
-            continue
-        reading = _read_alone(text, span) if len(token) == 1 else read(token)
+    for span, _ in _odd_tokens(_without_phonetics(text)):
+        reading, is_foreign, is_model = _weigh(text, span)
         if reading:
-            reading = readings[span] = Reading(reading.text, reading.margin - _doubt(text, span))
-        margin = reading.margin if reading else -math.inf
-        if _FOREIGN_RUN.search(token) and not _has_ascii_letter(token):
-            if margin < -3 or token.lower() in russian_words():
-                foreign.append(span[0])
-        elif margin < 0 and _MODEL_NAME.fullmatch(token):
+            readings[span] = reading
+        if is_foreign:
+            foreign.append(span[0])
+        elif is_model:
             models.append(span[0])
+    if not (foreign or models):
+        return readings
 
     # A token is likelier to be a model name among model names, and foreign among foreign words.
     for span, (word, margin) in readings.items():
@@ -71,6 +70,29 @@ def lookalike_readings(text: str) -> dict[Span, Reading]:
             margin = (margin if _has_ascii_letter(token) else min(margin, 3.0)) - 6.5
         readings[span] = Reading(word, margin)
     return readings
+
+
+def _without_phonetics(text: str) -> str:
+    return _PHONETIC.sub(prose.blank, text) if _PHONETIC_SIGN.search(text) else text
+
+
+@by_passage
+def _odd_tokens(text: str) -> list[tuple[Span, None]]:
+    matches = _TOKENS.finditer(text)
+    return [(m.span(), None) for m in matches if not m[0].isascii() or _ASCII_HINT.search(m[0])]
+
+
+@within(prose.NEAR)
+def _weigh(text: str, span: Span) -> tuple[Reading | None, bool, bool]:
+    """The token's reading, whether it is a foreign word, and whether it is a model's name."""
+    token = text[slice(*span)]
+    reading = _read_alone(text, span) if len(token) == 1 else read(token)
+    if reading:
+        reading = Reading(reading.text, reading.margin - _doubt(text, span))
+    margin = reading.margin if reading else -math.inf
+    if _FOREIGN_RUN.search(token) and not _has_ascii_letter(token):
+        return reading, margin < -3 or token.lower() in russian_words(), False
+    return reading, False, margin < 0 and _MODEL_NAME.fullmatch(token) is not None
 
 
 def _has_ascii_letter(token: str) -> bool:

@@ -9,6 +9,8 @@ import re
 from itertools import permutations
 from string import ascii_lowercase
 
+from rapidfuzz.distance import OSA
+
 _VOWELS = "aeiouy"
 _KEY_ROWS = ("qwertyuiop", "asdfghjkl", "zxcvbnm")
 _SOUND_ALIKE = "ck kq cq gj mn dt bp fv vw bv lr ct st xs xc gk gc uw bd".split()  # noqa: SIM905
@@ -53,6 +55,11 @@ _DROPPED = dict.fromkeys(ascii_lowercase, 5.3) | dict.fromkeys("aeiouh", 4.3) | 
 # An added letter is one of many that might have been added, so it is less likely than a lost one.
 _ADDED = dict.fromkeys(ascii_lowercase, 7.5) | dict.fromkeys("aiouh", 6.2) | {"e": 5.2, "'": 6.0}
 _RESPELLINGS = _respellings()
+
+
+def least_cost(typed: str, meant: str) -> float:
+    """A quick bound on `typo_cost`, which spares most candidates the search."""
+    return CHEAPEST * OSA.distance(typed, meant) + _AT_FIRST_LETTER * (typed[0] != meant[0])
 
 
 def typo_cost(typed: str, meant: str, limit: float) -> float:
