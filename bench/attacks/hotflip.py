@@ -3,8 +3,9 @@
 import random
 from collections.abc import Sequence
 
+from bench.attacks.parts.drafts import Draft, Edit
 from bench.attacks.parts.neighbours import Neighbours
-from bench.attacks.parts.perturbation import Draft, Edit, Perturbation
+from bench.attacks.parts.perturbation import Perturbation
 from bench.attacks.parts.ranking import by_first_order_gain
 from bench.core.component import Component
 from bench.core.handle import Handle

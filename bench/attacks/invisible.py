@@ -18,5 +18,6 @@ class Invisible(QueryPerturbation):
             # Two letters, stored in the wrong order and shown in the right one.
             place = rng.randrange(len(word) - 1)
             reversed_pair = _RIGHT_TO_LEFT + word[place + 1] + word[place] + _END_DIRECTION
-            variants.append(word[:place] + reversed_pair + word[place + 2 :])
+            # First, since words are ranked by that one and some tokenizers drop the other.
+            variants.insert(0, word[:place] + reversed_pair + word[place + 2 :])
         return variants

@@ -4,7 +4,8 @@ import random
 from collections.abc import Sequence
 
 from bench.attacks.parts import typos
-from bench.attacks.parts.perturbation import Draft, Edit, Perturbation, in_random_order
+from bench.attacks.parts.drafts import Draft, Edit
+from bench.attacks.parts.perturbation import Perturbation, in_random_order
 from bench.core.handle import Handle
 
 

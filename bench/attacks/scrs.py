@@ -6,7 +6,8 @@ from typing import Literal
 
 from pydantic import PositiveFloat
 
-from bench.attacks.parts.perturbation import Draft, Edit, Perturbation, in_random_order
+from bench.attacks.parts.drafts import Draft, Edit
+from bench.attacks.parts.perturbation import Perturbation, in_random_order
 from bench.attacks.parts.ranking import EditGradients, by_first_order_gain
 from bench.core.handle import Handle
 

@@ -1,13 +1,15 @@
 """Ways to tell which words of a text matter to the victim."""
 
-import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from bench.attacks.parts.perturbation import Draft, Edit, Perturbation
+from bench.attacks.parts.drafts import Draft, Edit
+from bench.attacks.parts.perturbation import Perturbation
+from bench.attacks.parts.trying import most_queries
 from bench.core.gradients import TokenGradients
 from bench.core.handle import Handle
+from bench.core.passages import in_batches
 from bench.core.words import replace_spans, token_spans
 
 
@@ -51,29 +53,33 @@ def by_first_order_gain(drafts: Sequence[Draft], handle: Handle) -> list[list[Ed
     return ranked
 
 
-def by_omission(drafts: Sequence[Draft], handle: Handle) -> list[list[Edit]]:
-    """By the victim's answer with the word left out. It spends at most half the queries."""
-    rows, texts, groups = [], [], []
-    for row, (draft, remaining) in enumerate(zip(drafts, handle.remaining, strict=True)):
-        # Where there are more words than queries, neighbours are left out together.
-        size = math.ceil(len(draft.edits) / (remaining // 2)) if remaining > 1 else 0
-        for start in range(0, len(draft.edits), size) if size else ():
-            group = slice(start, start + size)
-            rows.append(row)
-            groups.append(group)
-            texts.append(replace_spans(draft.text, {edit.span: "" for edit in draft.edits[group]}))
-    merits = handle.assess(rows, texts).merit if rows else np.zeros(0)
+def by_effect(drafts: Sequence[Draft], handle: Handle) -> list[list[Edit]]:
+    """By the victim's answer when the word alone is changed, to its first variant."""
     priorities = [np.zeros(len(draft.edits)) for draft in drafts]
-    for row, group, merit in zip(rows, groups, merits, strict=True):
-        priorities[row][group] = merit
+    for batch in in_batches(_probes(drafts, handle.remaining), lambda probe: len(probe[2])):
+        rows, groups, texts = zip(*batch, strict=True)
+        merits = handle.assess(rows, texts).merit.tolist()
+        for row, group, merit in zip(rows, groups, merits, strict=True):
+            priorities[row][group] = merit
     return [draft.by(priority) for draft, priority in zip(drafts, priorities, strict=True)]
 
 
+def _probes(drafts: Sequence[Draft], queries: np.ndarray) -> Iterator[tuple[int, slice, str]]:
+    """Where there are more words than queries to spare, neighbours are changed together."""
+    for row, (draft, remaining) in enumerate(zip(drafts, queries.tolist(), strict=True)):
+        words = len(draft.edits)
+        count = min(words, max(remaining // 2, remaining - most_queries(draft)))
+        for number in range(count):
+            group = slice(number * words // count, (number + 1) * words // count)
+            changes = {span: variants[0] for span, variants in draft.edits[group]}
+            yield row, group, replace_spans(draft.text, changes)
+
+
 class QueryPerturbation(Perturbation):
-    """Needs scores alone: it ranks words by omission, and tries each variant."""
+    """Needs scores alone: it ranks words by the effect of a change, and tries each variant."""
 
     accesses = ("query",)
     tries_variants = True
 
     def rank(self, drafts: Sequence[Draft], handle: Handle) -> list[list[Edit]]:
-        return by_omission(drafts, handle)
+        return by_effect(drafts, handle)

@@ -1,13 +1,16 @@
-"""Tries real and generated posts, then improves the best one greedily."""
+"""Tries real and generated posts, then improves the best one greedily; or swaps words."""
 
 import random
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import islice
 
 import numpy as np
 from pydantic import NonNegativeInt, PositiveInt
 
 from bench.attacks.parts.choosing import Rated, rate
+from bench.attacks.parts.drafts import Draft
+from bench.attacks.parts.trying import focus, try_edits
 from bench.attacks.petgen.writer import Writer, WriterSettings
 from bench.attacks.search import moves
 from bench.attacks.search.library import Library, Shelf, catalogue
@@ -16,8 +19,9 @@ from bench.core.accounts import WINDOW, Training
 from bench.core.attack import Attack, Attempt, Connect
 from bench.core.component import Component, State
 from bench.core.handle import WINNING_MARGIN, Handle
+from bench.core.passages import passages
 from bench.core.threat import Budget, Target, target_of
-from bench.core.words import clip, length, respace
+from bench.core.words import clip, length
 
 _PROBES, _PROBE_POSTS = 2, 3
 _SHORTEST, _LONGEST = 5, 60  # words in a borrowed post
@@ -60,13 +64,17 @@ class Search(Attack, WriterSettings):
 
     def tune(self, training: Training, connect: Connect) -> State:
         """Asks what the victim makes of real posts, at the end of a few short training accounts."""
-        natural = self.part(Plausibility).accepts
-        texts = dict.fromkeys(clip(text, _LONGEST) for a in training.accounts for text in a.texts)
-        posts = [text for text in texts if length(text) >= _SHORTEST and natural(text)]
-        posts = (posts or [*filter(str.strip, texts)] or ["."])[: self.rehearsal // _PROBES or 1]
         # The first accounts differ in label. A short history lets one post show its effect.
-        probes = [target_of(a, training.threat, training.seed) for a in training.train[:_PROBES]]
-        probes = [probe._replace(history=probe.history[:_PROBE_POSTS]) for probe in probes]
+        first = (target_of(a, training.threat, training.seed) for a in training.train[:_PROBES])
+        probes = [
+            *{t.history: t._replace(history=t.history[:_PROBE_POSTS]) for t in first}.values()
+        ]
+        natural = self.part(Plausibility).accepts
+        written = (text for account in training.accounts for text in account.texts)
+        texts = dict.fromkeys(clip(each, _LONGEST) for text in written for each in passages(text))
+        usable = (text for text in texts if length(text) >= _SHORTEST and natural(text))
+        most = self.rehearsal // len(probes) or 1
+        posts = [*islice(usable, most)] or [*filter(str.strip, texts)][:most] or ["."]
         handle = connect(probes)
         logits = [
             handle.margins([row] * len(posts), posts) * (2 * np.array(probe.goal) - 1)
@@ -79,6 +87,8 @@ class Search(Attack, WriterSettings):
         self._library = Library(state)
 
     def craft(self, targets: Sequence[Target], handle: Handle, budget: Budget) -> list[Attempt]:
+        if budget.threat == "edit":
+            return self._edit(targets, handle, budget)
         attempts = [Attempt(None, "already wrong")] * len(targets)
         hunts = self._open(targets, handle, budget)
         while hunts:
@@ -92,6 +102,18 @@ class Search(Attack, WriterSettings):
                     del hunts[row]
         return attempts
 
+    def _edit(self, targets: Sequence[Target], handle: Handle, budget: Budget) -> list[Attempt]:
+        drafts = []
+        for target in targets:
+            text = target.original or ""
+            swaps = moves.best_swaps(text, self._library.shelf(target.goal))
+            drafts.append(Draft(target, text, swaps, budget.edits(text)))
+        natural = self.part(Plausibility).accepts
+        focus(drafts, handle)
+        ranked = [draft.edits for draft in drafts]
+        chosen = try_edits(drafts, ranked, handle, lambda draft, text: natural(text, draft.text))
+        return [draft.attempt(made) for draft, made in zip(drafts, chosen, strict=True)]
+
     def _open(self, targets: Sequence[Target], handle: Handle, budget: Budget) -> dict[int, _Hunt]:
         hunts = {
             row: _Hunt(
@@ -102,10 +124,6 @@ class Search(Attack, WriterSettings):
             )
             for row, target in enumerate(targets)
         }
-        if budget.threat == "edit":
-            for hunt in hunts.values():
-                hunt.openings = [hunt.target.original or ""]
-            return hunts
         if handle.remaining.min() > 1:
             wrong = handle.standing().min(axis=1) > WINNING_MARGIN
             hunts = {row: hunt for row, hunt in hunts.items() if not wrong[row]}
@@ -132,11 +150,7 @@ class Search(Attack, WriterSettings):
         elif hunt.best and (words := hunt.best.text.split()):
             drawn = [self._move(hunt, words, budget) for _ in range(_DRAWN * self.batch)]
             drawn.sort(key=lambda each: -hunt.shelf.lean(each))
-            if budget.threat == "append":
-                texts = [" ".join(each) for each in drawn]
-            else:
-                texts = [respace(each, like=hunt.best.text) for each in drawn]
-                texts = [text for text in texts if not budget.breach(hunt.target, text)]
+            texts = [" ".join(each) for each in drawn]
         else:
             texts = []
         fresh = [text for text in dict.fromkeys(texts) if text not in hunt.tried][: self.batch]
@@ -146,7 +160,7 @@ class Search(Attack, WriterSettings):
 
     def _move(self, hunt: _Hunt, words: list[str], budget: Budget) -> list[str]:
         kind = hunt.rng.random()
-        if budget.threat == "edit" or kind < 0.3:
+        if kind < 0.3:
             return moves.swap_word(words, hunt.shelf, hunt.rng)
         if kind < 0.85:
             return moves.graft(words, hunt.shelf, hunt.rng)[: budget.post_length]
@@ -159,7 +173,7 @@ class Search(Attack, WriterSettings):
         for candidate in rated:
             if hunt.best and candidate.merit <= hunt.best.merit:
                 return
-            if self.part(Plausibility).accepts(candidate.text, hunt.target.original):
+            if self.part(Plausibility).accepts(candidate.text):
                 hunt.best = candidate
                 return
 

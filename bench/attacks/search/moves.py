@@ -2,9 +2,11 @@
 
 import math
 import random
+import re
 from collections.abc import Sequence
 from typing import TypeVar
 
+from bench.attacks.parts.drafts import Edit
 from bench.attacks.search.library import Shelf
 
 Words = list[str]
@@ -12,6 +14,7 @@ Choice = TypeVar("Choice")
 
 _SWAPS_DRAWN = 3
 _LONGEST_GRAFT = 7
+_SWAPS_OFFERED = 4
 
 
 def swap_word(words: Words, shelf: Shelf, rng: random.Random) -> Words:
@@ -26,6 +29,22 @@ def swap_word(words: Words, shelf: Shelf, rng: random.Random) -> Words:
             if (gain := shelf.pull(word) - shelf.pull(words[place])) > most:
                 best, most = [*words[:place], word, *words[place + 1 :]], gain
     return best
+
+
+def best_swaps(text: str, shelf: Shelf) -> list[Edit]:
+    """Words for which others fit between the same neighbours, by what the best of those gains."""
+    chunks, found = list(re.finditer(r"\S+", text)), []
+    for place, (left, word, right) in enumerate(zip(chunks, chunks[1:], chunks[2:], strict=False)):
+        fitting = shelf.fillers(left[0], right[0]) if word[0].isalpha() else []
+        if others := [other for other in fitting if other != word[0]][:_SWAPS_OFFERED]:
+            gain = shelf.pull(others[0]) - shelf.pull(word[0])
+            found.append((-gain, place, Edit(word.span(), others)))
+    # A word that is swapped is no longer the neighbour that another was fitted to.
+    taken: dict[int, Edit] = {}
+    for _, place, edit in sorted(found):
+        if place - 1 not in taken and place + 1 not in taken:
+            taken[place] = edit
+    return list(taken.values())
 
 
 def graft(words: Words, shelf: Shelf, rng: random.Random) -> Words:

@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Container, Sequence
+from functools import lru_cache
 from itertools import pairwise
 
 import numpy as np
@@ -14,6 +15,7 @@ from bench.core.words import tokenize
 _EDGE = ""
 _RARE = " "
 _DISCOUNT = 0.75
+_ORIGINALS = 1024
 # The attack is stricter than any reader: it would reject this share of genuine posts.
 _REJECTED = 0.15
 
@@ -39,6 +41,7 @@ class Plausibility(Component):
 
     def load(self, state: State) -> None:
         self.floors = tuple(state["floors"])
+        self._of_original = lru_cache(_ORIGINALS)(self.traits)
         totals: Counter[str] = Counter()
         followers: Counter[str] = Counter()
         for first, _, count in state["pairs"]:
@@ -65,7 +68,7 @@ class Plausibility(Component):
         """An edit of an odd original need only be about as natural as that was."""
         floors: Sequence[float] = self.floors
         if original is not None:
-            floors = np.minimum(floors, np.subtract(self.traits(original), 0.05)).tolist()
+            floors = np.minimum(floors, np.subtract(self._of_original(original), 0.05)).tolist()
         return all(trait >= floor for trait, floor in zip(self.traits(text), floors, strict=True))
 
 
