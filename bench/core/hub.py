@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -11,6 +12,8 @@ from pydantic import AfterValidator
 from bench.core.errors import InputError
 from bench.core.footprint import digest_files
 from bench.core.plugins import located
+
+_PATIENCE = 10  # seconds
 
 
 def _absolute(name: str) -> str:
@@ -27,6 +30,7 @@ def load_model(name: str, auto_class: str, unused: str | None = None) -> tuple[A
     """The model and its tokenizer. Only weights with `unused` in their name may be missing."""
     with _loading(name) as transformers:
         options = {"pretrained_model_name_or_path": located(name), "trust_remote_code": False}
+        options["local_files_only"] = _is_out_of_reach(name)
         model, report = getattr(transformers, auto_class).from_pretrained(
             **options,
             use_safetensors=True,
@@ -51,7 +55,23 @@ def revision_of(name: str) -> str:
     if Path(name).is_dir():
         return digest_files(sorted(filter(Path.is_file, Path(name).glob("[!.]*"))))
     with _loading(name) as transformers:
-        return Path(transformers.utils.cached_file(name, "config.json")).parent.name
+        offline = _is_out_of_reach(name)
+        config = transformers.utils.cached_file(name, "config.json", local_files_only=offline)
+        return Path(config).parent.name
+
+
+@cache
+def _is_out_of_reach(name: str) -> bool:
+    """With no network, the library would try each file for minutes before it used its cache."""
+    from huggingface_hub import errors, get_hf_file_metadata, hf_hub_url
+
+    if Path(name).is_absolute():
+        return True
+    try:
+        get_hf_file_metadata(hf_hub_url(name, "config.json"), timeout=_PATIENCE)
+    except Exception as error:  # its network errors differ from version to version
+        return not isinstance(error, errors.HfHubHTTPError)
+    return False
 
 
 @contextmanager
