@@ -15,7 +15,7 @@ class Step:
     """A pure function of its parameters and inputs, stored under `key`."""
 
     key: str  # a hash of all that affects the value
-    kind: str  # such as "craft"; steps of one kind take similar times
+    kind: str  # such as "craft"
     label: str  # for people
     # "module:function", called as `run(params, **inputs)`; it returns a `Tree`. None for a step
     # whose value is `given`.
@@ -29,6 +29,7 @@ class Step:
     open_inputs: tuple[str, ...] = ()
     given: Tree = None
     seconds: float = 1.0  # a rough guess, for the order of work and the time left
+    group: str = ""  # the guesses for steps of one kind and group are off by a like factor
     cpus: int = 1  # also the number of threads, which can change a result's last bits
     memory_gb: float = 1.0
     gpu_share: float = 0.0

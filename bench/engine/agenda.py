@@ -18,6 +18,8 @@ _BRIEF_SECONDS = 0.05
 
 # The keys of the inputs that a worker has loaded, least recently used first.
 Held = dict[str, None]
+# A kind and a group of steps; a kind alone; or all steps.
+_Pace = tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -103,7 +105,7 @@ class Agenda:
         return sum(self._load_seconds.get(key, 0.0) for key in absent)
 
     def is_brief(self, step: Step) -> bool:
-        return self._clock.has_timed(step.kind) and self._clock.expected(step) < _BRIEF_SECONDS
+        return self._clock.has_timed(step) and self._clock.expected(step) < _BRIEF_SECONDS
 
     def reserve(self, step: Step) -> None:
         self._ready.discard(step.key)
@@ -173,36 +175,36 @@ class Agenda:
 
 
 class _Clock:
-    """Steps' guessed seconds, rescaled by the times seen so far for their kind."""
+    """Steps' guessed seconds, rescaled by the times seen so far for their kind and group."""
 
     def __init__(self, steps: Iterable[Step]) -> None:
-        self._left: defaultdict[str, float] = defaultdict(float)
-        self._guessed: defaultdict[str | None, float] = defaultdict(float)
-        self._taken: defaultdict[str | None, float] = defaultdict(float)
+        self._left: defaultdict[_Pace, float] = defaultdict(float)
+        self._guessed: defaultdict[_Pace, float] = defaultdict(float)
+        self._taken: defaultdict[_Pace, float] = defaultdict(float)
         for step in steps:
-            self._left[step.kind] += step.seconds * step.cpus
+            self._left[step.kind, step.group] += step.seconds * step.cpus
 
     def observe(self, step: Step, seconds: float) -> None:
-        for kind in (step.kind, None):
-            self._guessed[kind] += step.seconds
-            self._taken[kind] += seconds
+        for pace in ((step.kind, step.group), (step.kind,), ()):
+            self._guessed[pace] += step.seconds
+            self._taken[pace] += seconds
 
     def remove(self, step: Step) -> None:
-        self._left[step.kind] -= step.seconds * step.cpus
+        self._left[step.kind, step.group] -= step.seconds * step.cpus
 
-    def has_timed(self, kind: str) -> bool:
-        return bool(self._guessed[kind])
+    def has_timed(self, step: Step) -> bool:
+        return bool(self._guessed[step.kind, step.group])
 
-    def scale(self, kind: str | None = None) -> float:
-        if self._guessed[kind]:
-            return self._taken[kind] / self._guessed[kind]
-        return 1.0 if kind is None else self.scale()
+    def scale(self, pace: _Pace = ()) -> float:
+        if self._guessed[pace]:
+            return self._taken[pace] / self._guessed[pace]
+        return self.scale(pace[:-1]) if pace else 1.0
 
     def expected(self, step: Step) -> float:
-        return step.seconds * self.scale(step.kind)
+        return step.seconds * self.scale((step.kind, step.group))
 
     def guessed_work(self) -> float:
         return sum(self._left.values())
 
     def expected_work(self) -> float:
-        return sum(seconds * self.scale(kind) for kind, seconds in self._left.items())
+        return sum(seconds * self.scale(pace) for pace, seconds in self._left.items())

@@ -10,6 +10,8 @@ from bench.plan.keys import code_digest, component_digest, content_key, library_
 # Rough times for 10,000 posts. The engine corrects them as steps finish.
 _SECONDS = {"fit": 5.0, "imitate": 4.0, "tune": 8.0, "search": 6.0, "craft": 0.5, "observe": 0.7}
 _LEAST_SECONDS = 0.05
+# What is added for each million characters that are edited.
+_SECONDS_TO_EDIT = {"search": 90.0, "craft": 35.0, "observe": 10.0, "judge": 3.0, "measure": 2.0}
 _GPU_SHARE = 0.25
 
 
@@ -36,8 +38,13 @@ class Builder:
         open: str | None = None,
         open_inputs: Sequence[str] = (),
         components: Sequence[Component] = (),
+        group: str = "",
+        edited: int = 0,
     ) -> Step:
-        """`run` and `open` name functions of `bench.trial`, as "module:function"."""
+        """`run` and `open` name functions of `bench.trial`, as "module:function".
+
+        `edited` counts the characters that the fold's attacks may change.
+        """
         run, open = f"bench.trial.{run}", open and f"bench.trial.{open}"
         key = content_key(
             [run, _code_of(run), open, open and _code_of(open)],
@@ -56,7 +63,9 @@ class Builder:
                 inputs=inputs,
                 open=open,
                 open_inputs=tuple(open_inputs),
-                seconds=_SECONDS.get(kind, _LEAST_SECONDS),
+                seconds=_SECONDS.get(kind, _LEAST_SECONDS)
+                + _SECONDS_TO_EDIT.get(kind, 0) * edited / 1e6,
+                group=" ".join([group, *(type(each).__name__ for each in components)]),
                 cpus=self.threads,
                 gpu_share=_GPU_SHARE if self.device == "cuda" else 0.0,
             )

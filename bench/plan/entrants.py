@@ -52,8 +52,14 @@ class Entrants(NamedTuple):
         return [*self.victims.values(), *self.attacks.values(), *layers, *self.measures]
 
 
-def enter(matrix: Matrix) -> Entrants:
-    _check_tables(matrix)
+def enter(matrix: Matrix) -> dict[str, Entrants]:
+    """Those of each data set."""
+    lineups = {source: matrix.on(source) for source in matrix.datasets}
+    _check_tables(matrix, [matrix, *lineups.values()])
+    return {source: _enter(lineup) for source, lineup in lineups.items()}
+
+
+def _enter(matrix: Matrix) -> Entrants:
     victims = {name: _variants(matrix, "victim", name) for name in dict.fromkeys(matrix.victims)}
     attacks = {name: _variants(matrix, "attack", name) for name in dict.fromkeys(matrix.attacks)}
     defenses = [_stacks(matrix, name) for name in dict.fromkeys(matrix.defenses)]
@@ -119,10 +125,6 @@ def _narrow(name: str, attack: Any, accesses: object) -> None:
 
 def _opponents(matrix: Matrix, attack: str) -> list[str]:
     names = matrix.attack.get(attack, {}).get("victims", matrix.victims)
-    if not (isinstance(names, list) and names and all(isinstance(name, str) for name in names)):
-        raise InputError(f"attack.{attack}.victims: it must list some of the matrix's victims.")
-    for name in names:
-        _check_known(matrix, "victim", matrix.victims, name, f"attack.{attack}.victims")
     return [name for name in matrix.victims if name in names]
 
 
@@ -147,16 +149,23 @@ def _by_name(kind: Kind, groups: Iterable[list[tuple[str, Any]]]) -> dict[str, A
     return dict(entries)
 
 
-def _check_tables(matrix: Matrix) -> None:
+def _check_tables(matrix: Matrix, lineups: list[Matrix]) -> None:
     """A table for a name that nothing uses is most likely a typing mistake."""
     listed: dict[Kind, list[str]] = {
-        "victim": matrix.victims,
-        "attack": matrix.attacks,
-        "defense": [layer for stack in matrix.defenses for layer in layers(stack)],
+        "victim": [name for each in lineups for name in each.victims],
+        "attack": [name for each in lineups for name in each.attacks],
+        "defense": [name for each in lineups for stack in each.defenses for name in layers(stack)],
     }
     for kind, names in listed.items():
         for name in [*getattr(matrix, kind), *getattr(matrix.sweep, kind)]:
             _check_known(matrix, kind, names, name, f"the table [{kind}.{name}]")
+    for attack in listed["attack"]:
+        place = f"attack.{attack}.victims"
+        names = matrix.attack.get(attack, {}).get("victims", matrix.victims)
+        if not (isinstance(names, list) and names and all(isinstance(name, str) for name in names)):
+            raise InputError(f"{place}: it must list some of the matrix's victims.")
+        for name in names:
+            _check_known(matrix, "victim", listed["victim"], name, place)
 
 
 def _check_known(matrix: Matrix, kind: Kind, listed: list[str], name: str, place: str) -> None:

@@ -11,7 +11,7 @@ from bench.core.cell import Cell, CellOutcome
 from bench.core.steps import Tree
 from bench.plan.graph import FoldSteps
 from bench.plan.plan import Plan, PlannedCell
-from bench.scoring.records import SCHEMA
+from bench.scoring.records import SCHEMA, TEXTS
 from bench.trial.columns import pack, unpack
 
 
@@ -37,7 +37,9 @@ def gather_records(cells: list[PlannedCell], read: Callable[[str], Tree]) -> pa.
     columns: dict[str, Any] = {}
     for name in FoldSteps._fields:
         table = pa.Table.from_batches([share(fold, name) for cell in cells for fold in cell.folds])
-        columns |= dict(zip(table.column_names, table.combine_chunks().columns, strict=True))
+        for field, column in zip(table.schema, table.columns, strict=True):
+            # Texts are not copied: cells share them, and long ones are most of a run's memory.
+            columns[field.name] = column if field.type == TEXTS else column.combine_chunks()
     sizes = [sum(len(stored(fold.clean.key)) for fold in cell.folds) for cell in cells]
     owners = np.repeat(np.arange(len(cells)), sizes)
     for name, values in zip(Cell._fields, zip(*(c.cell for c in cells), strict=True), strict=True):

@@ -52,6 +52,9 @@ class FoldGraph:
         self._builder, self._matrix, self._entrants = builder, matrix, entrants
         self._accounts = dataset.accounts
         self._place = f"{dataset.name}, seed {seed}, fold {fold + 1}"
+        like_attacked = dataset.accounts[fold :: matrix.folds][: matrix.limit]
+        edited = sum(len(account.posts[-1].text) for account in like_attacked if threat == "edit")
+        self._load: dict[str, Any] = {"group": dataset.name, "edited": edited}
         self._component_params = {
             "device": builder.device,
             "label_names": list(dataset.label_names),
@@ -123,11 +126,13 @@ class FoldGraph:
 
     def _craft(self, cell: Cell) -> Step:
         attack, known = self._entrants.attacks[cell.attack], self._known_defense(cell)
+        # With no defense to know of, a query attack's two modes are the same work.
+        aware = cell.mode == "aware" and (cell.access != "query" or known != Stack())
         tuned_on = self._opponent(cell, known if attack.tune_aware else Stack())
         params = {
             "component": spec_of(attack),
             "access": cell.access,
-            "aware": cell.mode == "aware",
+            "aware": aware,
             "posts": cell.posts_added or 1,
             "query_budget": cell.query_budget if cell.access == "query" else None,
             "budget": {
@@ -143,7 +148,7 @@ class FoldGraph:
             ),
             "pipeline": self._pipeline(*self._opponent(cell, known)),
         }
-        against = f"{cell.victim}, {cell.defense}" if cell.mode == "aware" else cell.victim
+        against = f"{cell.victim}, {cell.defense}" if aware else cell.victim
         return self._step(
             "search" if cell.access == "query" else "craft",
             f"{cell.attack} ({cell.access}, {cell.mode}) on {against}",
@@ -244,7 +249,9 @@ class FoldGraph:
         )
 
     def _step(self, kind: str, label: str, *arguments: Any, **options: Any) -> Step:
-        return self._builder.step(kind, f"{label}: {self._place}", *arguments, **options)
+        return self._builder.step(
+            kind, f"{label}: {self._place}", *arguments, **options | self._load
+        )
 
 
 def _name(step: Step) -> str:

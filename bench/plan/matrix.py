@@ -11,6 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_valida
 from bench.core.accounts import Threat
 from bench.core.errors import InputError, unknown_name
 from bench.core.threat import Access, Mode
+from bench.data.catalog import DATASETS
 from bench.data.reading import Reading
 from bench.matrices import built_in_matrices
 
@@ -47,6 +48,14 @@ class Sweep(_Table):
     defense: SweptSettings = {}
 
 
+class Lineup(_Table):
+    """Lists that take the place of the matrix's own, for one data set."""
+
+    victims: Names | None = None
+    attacks: Names | None = None
+    defenses: Names | None = None
+
+
 class Matrix(_Table):
     format: int = FORMAT_VERSION
     name: str
@@ -76,6 +85,7 @@ class Matrix(_Table):
     threads: Positive = 1
     step_timeout: Annotated[float, Field(gt=0)] | None = None
 
+    dataset: dict[str, Lineup] = {}
     victim: Settings = {}
     attack: Settings = {}
     defense: Settings = {}
@@ -89,6 +99,11 @@ class Matrix(_Table):
             raise ValueError(f"this release reads format {FORMAT_VERSION}; is the file newer?")
         return version
 
+    def on(self, dataset: str) -> "Matrix":
+        """With the lists that hold for one of `datasets`."""
+        lineup = self.dataset.get(dataset, Lineup())
+        return self.model_copy(update=lineup.model_dump(exclude_none=True))
+
     def values_of(self, budget: str) -> list[Any]:
         return getattr(self.sweep, budget) or [getattr(self, budget)]
 
@@ -96,6 +111,7 @@ class Matrix(_Table):
 def load_matrix(source: str | Path | Mapping[str, Any], overrides: Mapping[str, Any]) -> Matrix:
     """`source` is a built-in name, a file, or what a file would hold. None overrides nothing."""
     table = {"name": "custom", **source} if isinstance(source, Mapping) else _read(str(source))
+    written = table.get("datasets")
     for key, value in overrides.items():
         if value is None:
             continue
@@ -105,10 +121,24 @@ def load_matrix(source: str | Path | Mapping[str, Any], overrides: Mapping[str, 
         if key in Sweep.model_fields and isinstance(table.get("sweep"), Mapping):
             table["sweep"] = {name: v for name, v in table["sweep"].items() if name != key}
     try:
-        return Matrix.model_validate(table)
+        matrix = Matrix.model_validate(table)
     except ValidationError as error:
         problems = "\n".join(f"  {problem}" for problem in _problems(error))
         raise InputError(f"The matrix {table['name']!r} is not valid:\n{problems}") from None
+    return matrix.model_copy(update={"dataset": _lineups(matrix, written, overrides)})
+
+
+def _lineups(matrix: Matrix, written: object, overrides: Mapping[str, Any]) -> dict[str, Lineup]:
+    """Those of the data sets that are run. A list option holds for every data set."""
+    known = {*matrix.datasets, *DATASETS, *map(str, written if isinstance(written, list) else ())}
+    if unknown := [name for name in matrix.dataset if name not in known]:
+        raise unknown_name(f"data set in the table [dataset.{unknown[0]}]:", unknown[0], known)
+    overridden = {key: None for key in Lineup.model_fields if overrides.get(key) is not None}
+    return {
+        name: lineup.model_copy(update=overridden)
+        for name, lineup in matrix.dataset.items()
+        if name in matrix.datasets
+    }
 
 
 def _read(source: str) -> dict[str, Any]:
@@ -133,7 +163,7 @@ def _read(source: str) -> dict[str, Any]:
 
 
 def _problems(error: ValidationError) -> Iterator[str]:
-    tables: dict[object, type[BaseModel]] = {"sweep": Sweep, "reading": Reading}
+    tables: dict[object, type[BaseModel]] = {"sweep": Sweep, "reading": Reading, "dataset": Lineup}
     for problem in error.errors():
         first, last = problem["loc"][0], str(problem["loc"][-1])
         key = ".".join(map(str, problem["loc"]))

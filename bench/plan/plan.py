@@ -49,10 +49,15 @@ class Plan:
 
 
 def make_plan(matrix: Matrix, device: Device = "auto", *, on_cluster: bool = False) -> Plan:
-    entrants = enter(matrix)
+    lineups = enter(matrix)
     builder = Builder(_resolve(device, on_cluster), matrix.threads)
     plan = Plan(matrix, builder.device, [], [], builder.steps, {}, [])
-    for source in dict.fromkeys(matrix.datasets):
+    for source, entrants in lineups.items():
+        if not cells_of(matrix, entrants, source, "append"):
+            raise InputError(
+                f"None of the attacks runs on one of the victims {list(entrants.victims)} with one "
+                f"of the accesses {matrix.accesses}."
+            )
         try:
             dataset = load_dataset(source, matrix.reading)
         except Unavailable as error:
@@ -63,12 +68,8 @@ def make_plan(matrix: Matrix, device: Device = "auto", *, on_cluster: bool = Fal
         for each in [dataset, _closed(dataset)] if matrix.closed else [dataset]:
             plan.datasets.append(each)
             plan.cells.extend(_plan_cells(each, plan, entrants, builder))
-    if not plan.cells:
-        raise InputError(
-            f"None of the attacks runs on one of the victims {list(entrants.victims)} with one of "
-            f"the accesses {matrix.accesses}."
-        )
-    plan.files.extend(sorted({f for each in entrants.components for f in registry.files_of(each)}))
+    components = [each for entrants in lineups.values() for each in entrants.components]
+    plan.files.extend(sorted({file for each in components for file in registry.files_of(each)}))
     return plan
 
 

@@ -95,7 +95,9 @@ def public_notes(notes: Notes, run: Results, public: Sequence[CellOutcome]) -> N
         for name in _NAMED
     }
     # A plug-in's name may begin like a built-in one, as that of "petgen (2).py" does.
-    own = [name for name in matrix.get("attacks", ()) if not is_built_in(matrix, "attack", name)]
+    lineups = [matrix, *matrix.get("dataset", {}).values()]
+    names = [name for lineup in lineups for name in lineup.get("attacks") or ()]
+    own = [name for name in names if not is_built_in(matrix, "attack", name)]
     starts = tuple(display_name(name) + after for name in own for after in (" (", "["))
     return {
         _swapped(label, swaps): noted

@@ -89,17 +89,15 @@ def _replay_cell(
 def _narrowed(matrix: Matrix, cell: Cell) -> dict[str, Any]:
     """With this cell's components alone, so that nothing else is loaded or needed."""
     narrowed: dict[str, Any] = dict(matrix, sweep=dict(matrix["sweep"]), meaning_encoder=None)
+    lineups = [matrix, *narrowed.pop("dataset", {}).values()]
     if cell.dataset in matrix["datasets"]:
         narrowed["datasets"] = [cell.dataset]
     for kind in CATALOG:
         # The values of swept settings follow a name in brackets.
         label = re.sub(r"\[\w+=[^]]*]", "", getattr(cell, kind))
-        names = [
-            name
-            for name in matrix[f"{kind}s"]
-            if "+".join(map(display_name, _parts(kind, name))) == label
-        ]
-        narrowed[f"{kind}s"] = names = names or matrix[f"{kind}s"]
+        listed = list(dict.fromkeys(name for each in lineups for name in each[f"{kind}s"] or ()))
+        names = [n for n in listed if "+".join(map(display_name, _parts(kind, n))) == label]
+        narrowed[f"{kind}s"] = names = names or listed
         used = {part for name in names for part in _parts(kind, name)}
         for tables in (narrowed, narrowed["sweep"]):
             tables[kind] = {name: table for name, table in tables[kind].items() if name in used}

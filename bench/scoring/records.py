@@ -4,7 +4,7 @@ import pyarrow as pa
 
 _NAME = pa.dictionary(pa.int32(), pa.string())
 # A run on long texts has more than the 2 GB that a column of plain strings holds.
-_TEXTS = pa.list_(pa.large_string())
+TEXTS = pa.list_(pa.large_string())
 
 CELL_FIELDS = [
     ("dataset", _NAME),
@@ -44,7 +44,7 @@ CLEAN_FIELDS = [
 
 CRAFT_FIELDS = [
     # The new posts, or under `edit` the changed one. Empty where the attack did nothing.
-    ("texts", _TEXTS),
+    ("texts", TEXTS),
     ("posts_made", pa.int32()),
     # Scores asked of the victim; null under `none` and `black` access, which never ask it.
     ("queries", pa.int32()),
@@ -81,7 +81,7 @@ JUDGE_FIELDS = [
     # NaN where the pipeline abstained: the attack is stopped, and the clean decision stands.
     ("score_attacked", pa.list_(pa.float64())),
     # `texts` after the normalizers.
-    ("defended_texts", _TEXTS),
+    ("defended_texts", TEXTS),
     # How many of `texts` were flagged; null with no detector.
     ("posts_flagged", pa.int32()),
 ]

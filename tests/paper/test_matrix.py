@@ -47,7 +47,7 @@ def test_choosing_among_samples_and_the_default_k_need_no_tuning_of_their_own(pl
     ],
 )
 def test_an_ablation_has_just_the_parts_of_its_row(plan, name, attention, tasks):
-    attack = enter(plan.matrix).attacks[name]
+    attack = next(iter(enter(plan.matrix).values())).attacks[name]
     assert attack.attention == attention
     assert tuple(task for task in TASKS if getattr(attack, f"{task}_weight")) == tasks
 

@@ -23,7 +23,7 @@ def saved(tmp_path):
 
 @pytest.mark.parametrize("name", built_in_matrices())
 def test_built_in_matrices_are_valid(name):
-    assert enter(load_matrix(name, {})).attacks
+    assert all(entrants.attacks for entrants in enter(load_matrix(name, {})).values())
 
 
 @pytest.mark.parametrize(
