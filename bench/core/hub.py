@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cache
+from http import HTTPStatus
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -60,7 +60,6 @@ def revision_of(name: str) -> str:
         return Path(config).parent.name
 
 
-@cache
 def _is_out_of_reach(name: str) -> bool:
     """With no network, the library would try each file for minutes before it used its cache."""
     from huggingface_hub import errors, get_hf_file_metadata, hf_hub_url
@@ -69,8 +68,13 @@ def _is_out_of_reach(name: str) -> bool:
         return True
     try:
         get_hf_file_metadata(hf_hub_url(name, "config.json"), timeout=_PATIENCE)
-    except Exception as error:  # its network errors differ from version to version
-        return not isinstance(error, errors.HfHubHTTPError)
+    except errors.HfHubHTTPError as error:
+        return (
+            error.response.status_code == HTTPStatus.TOO_MANY_REQUESTS
+            or error.response.is_server_error
+        )
+    except Exception:  # its network errors differ from version to version
+        return True
     return False
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from bench.core.accounts import Post
 from bench.core.screen import Review, Screen, Verdicts
-from bench.core.victim import DECISION_THRESHOLD, Continuation, Remembering, Rows, Victim
+from bench.core.victim import DECISION_THRESHOLD, Continuation, Rows, Victim, started
 
 
 class Judgement(NamedTuple):
@@ -51,8 +51,7 @@ class Pipeline:
 
     def conversation(self) -> Continuation:
         """For one attack's calls of `judge`."""
-        primed = self._continue
-        return primed.start() if isinstance(primed, Remembering) else primed
+        return started(self._continue)
 
     def check(self, rows: Rows, posts: Sequence[Post]) -> Verdicts:
         return self.screen.check(posts, [self.reviews[row] for row in rows])

@@ -27,7 +27,6 @@ class Layout(NamedTuple):
     order: Tensor  # puts the blocks' windows back in the order of the texts
     shares: Tensor  # of its text that each window holds, in that order
     counts: Tensor  # windows in each text
-    sizes: Tensor  # pieces in each text; an empty one counts as 1
 
     def mean(self, outputs: Sequence[Tensor]) -> Tensor:
         """[texts, width], from each block's [windows, width]. A window counts by its length."""
@@ -48,6 +47,20 @@ class Transformer:
         if model.config.pad_token_id is None:
             # A decoder's classifier finds a text's end by this number.
             model.config.pad_token_id = tokenizer.pad_token_id or tokenizer.eos_token_id or 0
+        self._stops: list[int] = []
+
+    def read_by_sentence(self) -> None:
+        """From now on a window ends at every full stop."""
+        vocabulary = self._tokenizer.get_vocab()
+        self._stops = [number for piece, number in vocabulary.items() if piece.endswith(".")]
+
+    def parts(self, text: str) -> list[str]:
+        """Cuts the text at some of the places where a window would end anyway."""
+        if not self._stops:
+            return [text]
+        first, *others = text.split(". ")
+        parts = [f"{first}.", *(f" {each}." for each in others)]
+        return [*parts[:-1], parts[-1][:-1]]
 
     def pieces(self, texts: Sequence[str]) -> list[list[int]]:
         """A literal `[SEP]` is text like any other."""
@@ -58,19 +71,26 @@ class Transformer:
         return self._tokenizer(valid, **options)["input_ids"] if valid else []
 
     def lay_out(self, texts: Sequence[Sequence[int]]) -> Layout:
-        """Cuts each text's pieces into windows of equal length. An empty text has one window."""
-        lengths = np.array([len(text) for text in texts])
-        counts = np.maximum(-(-lengths // self._room), 1)
-        owners = np.repeat(np.arange(len(texts)), counts)
-        numbers = np.arange(len(owners)) - (counts.cumsum() - counts)[owners]
-        sizes = (lengths[owners] + numbers) // counts[owners]
-        shares = np.maximum(sizes, 1) / np.maximum(lengths[owners], 1)
-        longest_first = np.argsort(-sizes, kind="stable")
+        """Cuts each text or sentence into windows of equal length. An empty text has one."""
         pieces = np.concatenate([np.asarray(text, dtype=np.int64) for text in texts])
+        totals = np.array([len(text) for text in texts])
+        text_ends = totals.cumsum()
+        stops = np.setdiff1d(np.flatnonzero(np.isin(pieces, self._stops)) + 1, text_ends)
+        lengths = np.diff(np.sort(np.concatenate([text_ends, stops])), prepend=0)
+        sentences = 1 + np.bincount(text_ends.searchsorted(stops), minlength=len(texts))
+
+        counts = np.maximum(-(-lengths // self._room), 1)
+        sentence = np.repeat(np.arange(len(lengths)), counts)
+        numbers = np.arange(len(sentence)) - (counts.cumsum() - counts)[sentence]
+        sizes = (lengths[sentence] + numbers) // counts[sentence]
+        owners = np.repeat(np.arange(len(texts)), sentences)[sentence]
+        shares = (np.maximum(sizes, 1) / np.maximum(totals[owners], 1)).astype(np.float32)
+        longest_first = np.argsort(-sizes, kind="stable")
         starts = sizes.cumsum() - sizes
-        blocks = self._blocks(pieces, starts[longest_first], sizes[longest_first])
-        about = np.argsort(longest_first), shares.astype(np.float32), counts, np.maximum(lengths, 1)
-        return Layout(list(blocks), *map(self._tensor, about))
+        return Layout(
+            list(self._blocks(pieces, starts[longest_first], sizes[longest_first])),
+            *map(self._tensor, (np.argsort(longest_first), shares, np.bincount(owners))),
+        )
 
     def states(self, block: Block) -> Tensor:
         """[windows, places, width]: the encoder's output."""

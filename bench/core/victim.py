@@ -31,6 +31,11 @@ class Remembering:
         return self.start()(rows, texts)
 
 
+def started(primed: Continuation) -> Continuation:
+    """For a series of calls."""
+    return primed.start() if isinstance(primed, Remembering) else primed
+
+
 # A score of at least this decides for label 1.
 DECISION_THRESHOLD = 0.5
 

@@ -1,6 +1,7 @@
 """Each post moves an account's score by a bounded step, so a wide margin is a proof."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
@@ -11,7 +12,7 @@ from bench.core.accounts import WINDOW, Training
 from bench.core.component import State
 from bench.core.defense import Hardening
 from bench.core.pipeline import checked_scores
-from bench.core.victim import Continuation, Relaxation, Rows, Texts, Victim
+from bench.core.victim import Continuation, Relaxation, Remembering, Rows, Texts, Victim, started
 from bench.defenses.wrapping import Wrapper
 
 if TYPE_CHECKING:
@@ -68,14 +69,14 @@ class _Voting(Wrapper):
         return expit(self._totals(accounts))
 
     def prime(self, histories: Texts) -> Continuation:
-        totals, ask = self._totals(histories), self.inner.prime(_latest(histories))
+        totals, primed = self._totals(histories), self.inner.prime(_latest(histories))
 
-        def continuation(rows: Rows, texts: Sequence[str]) -> np.ndarray:
+        def continuation(ask: Continuation, rows: Rows, texts: Sequence[str]) -> np.ndarray:
             answers = _logits(ask(rows, texts), len(texts), self._labels)
             before = totals[np.asarray(rows)]
             return expit(before + vote(before, answers, self._bound))
 
-        return continuation
+        return Remembering(lambda: partial(continuation, started(primed)))
 
     def relax(self, histories: Texts, vocabulary: Sequence[str]) -> Relaxation:
         inner = self.inner.relax(_latest(histories), vocabulary)

@@ -3,7 +3,6 @@
 import math
 import time
 from collections.abc import Sequence
-from typing import Literal
 
 import numpy as np
 import torch
@@ -14,7 +13,7 @@ from torch.nn import functional
 from bench.core.accounts import Account, Training
 from bench.core.component import State
 from bench.core.hub import ModelName, load_model, revision_of
-from bench.core.passages import passages
+from bench.core.passages import LONG
 from bench.core.precision import mixed_precision
 from bench.core.seeds import derive_seed
 from bench.core.steps import last_checkpoint, save_checkpoint
@@ -27,27 +26,29 @@ from bench.victims.windowed import WindowedVictim
 _RATE_TIMES_WIDTH = 0.03
 _HEAD_SPEEDUP = 10  # the head starts from nothing
 _WARM_UP = 0.1
-_LONGEST_SENTENCE = 512  # pieces
+_WINDOW = 128
 _SECONDS_BETWEEN_CHECKPOINTS = 300
 
 
 class Bert(WindowedVictim):
     encoder: ModelName = "google/bert_uncased_L-2_H-128_A-2"
-    # Read by sentences, an edited text costs only the sentences that changed.
-    window: PositiveInt | Literal["sentence"] = "sentence"
+    # By default long posts are read by sentence, so that an edit costs only the one it is in.
+    window: PositiveInt | None = None
     epochs: PositiveInt = 3
     batch: PositiveInt = 16
     learning_rate: PositiveFloat | None = None  # by default, lower for a wider encoder
 
     def fingerprint(self) -> str:
-        self._assemble(labels=1)
+        self._assemble(labels=1, by_sentence=False)
         return revision_of(self.encoder)
 
     def fit(self, training: Training) -> State:
         """Keeps the weights of the epoch with the least validation loss."""
         torch.manual_seed(training.seed)
         labels = len(training.train[0].labels)
-        network = self._assemble(labels)
+        typical = np.median([len(text) for account in training.train for text in account.texts])
+        by_sentence = self.window is None and bool(typical > LONG)
+        network = self._assemble(labels, by_sentence)
         optimizer = torch.optim.AdamW(
             [{"params": part.parameters()} for part in (self._transformer.model, self._head)],
             fused=True,
@@ -79,23 +80,21 @@ class Bert(WindowedVictim):
                 saved_at = time.monotonic()
         if "weights" not in best:
             raise ValueError("the training of bert diverged; lower its learning_rate")
-        return {"labels": labels, "weights": best["weights"]}
+        return {"labels": labels, "by_sentence": by_sentence, "weights": best["weights"]}
 
     def load(self, state: State) -> None:
-        network = self._assemble(state["labels"])
+        network = self._assemble(state["labels"], state["by_sentence"])
         load_weights(network, state["weights"])
         network.requires_grad_(False)
 
     def window_logits(self, block: Block) -> Tensor:
         return self._head(self._transformer.mean_state(block))
 
-    def passages(self, text: str) -> list[str]:
-        return passages(text) if self.window == "sentence" else [text]
-
-    def _assemble(self, labels: int) -> nn.Module:
+    def _assemble(self, labels: int, by_sentence: bool) -> nn.Module:
         model, tokenizer = load_model(self.encoder, "AutoModel", unused="pooler")
-        window = _LONGEST_SENTENCE if self.window == "sentence" else self.window
-        self._transformer = Transformer(model, tokenizer, window, self.device)
+        self._transformer = Transformer(model, tokenizer, self.window or _WINDOW, self.device)
+        if by_sentence:
+            self._transformer.read_by_sentence()
         self._head = nn.Linear(model.config.hidden_size, labels, device=self.device)
         for weights in self._head.parameters():
             nn.init.zeros_(weights)

@@ -6,8 +6,8 @@ latest posts'.
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from itertools import chain, pairwise
-from typing import NamedTuple, cast
+from itertools import chain
+from typing import cast
 
 import numpy as np
 import torch
@@ -28,7 +28,8 @@ from bench.victims.network import present
 # Places x width x layers. Past this, about 1 GB, the backward pass computes each block again.
 _KEPT_STATES = 2**23
 _CHARACTERS_AT_ONCE = 1 << 20  # the tokenizer takes some 50 bytes for each
-_REMEMBERED = 1 << 17  # passages
+_EMPTY = 1e-12  # the length of a part with no pieces, which counts only where all are so
+_REMEMBERED = 1 << 17  # sentences
 
 
 class WindowedVictim(Victim):
@@ -38,10 +39,6 @@ class WindowedVictim(Victim):
     def window_logits(self, block: Block) -> Tensor:
         """[windows, labels]"""
         raise NotImplementedError
-
-    def passages(self, text: str) -> list[str]:
-        """No window reaches from one of these into the next."""
-        return [text]
 
     def pooled(self, posts: Tensor, filled: Tensor) -> Tensor:
         """[accounts, labels], from the logits [accounts, places, labels] of their posts."""
@@ -67,7 +64,9 @@ class WindowedVictim(Victim):
         return Remembering(start)
 
     def relax(self, histories: Texts, vocabulary: Sequence[str]) -> Relaxation:
-        return _Relaxed(self, self._transformer, self._remember(histories), vocabulary)
+        return _Relaxed(
+            self._transformer, self.window_logits, self._remember(histories), vocabulary
+        )
 
     def account_logits(self, accounts: Texts) -> Tensor:
         return self.pooled(*self._recent(accounts, WINDOW))
@@ -87,47 +86,37 @@ class WindowedVictim(Victim):
         return posts[recent.slots], self._tensor(recent.filled)
 
     def _post_logits(self, texts: Sequence[str], totals: Callable[[list[str]], Tensor]) -> Tensor:
-        cut = [self.passages(text) for text in texts]
-        unique, places = distinct(chain.from_iterable(cut))
-        return _joined(totals(unique)[places], self._tensor([*map(len, cut)]))
+        parts = [self._transformer.parts(text) for text in texts]
+        unique, places = distinct(chain.from_iterable(parts))
+        counts = self._tensor([*map(len, parts)])
+        sums = torch.segment_reduce(totals(unique)[places], "sum", lengths=counts)
+        return sums[:, :-1] / sums[:, -1:]
 
-    def _totals(self, passages: Sequence[str]) -> Tensor:
-        layouts = (
-            self._transformer.lay_out(self._transformer.pieces(batch))
-            for batch in in_batches(passages, len, _CHARACTERS_AT_ONCE)
-        )
-        return torch.cat([_read(self._transformer, each, self.window_logits) for each in layouts])
+    def _totals(self, parts: Sequence[str]) -> Tensor:
+        """[parts, labels + 1]: each one's logits times its length, and then that length."""
+        totals = []
+        for batch in in_batches(parts, len, _CHARACTERS_AT_ONCE):
+            pieces = self._transformer.pieces(batch)
+            logits = _read(self._transformer, self._transformer.lay_out(pieces), self.window_logits)
+            lengths = logits.new_tensor([len(each) or _EMPTY for each in pieces])
+            totals.append(functional.pad(logits, (0, 1), value=1) * lengths[:, None])
+        return torch.cat(totals)
 
     def _tensor(self, values: Rows) -> Tensor:
         return torch.tensor(values, device=self.device)
 
 
 def _read(transformer: Transformer, layout: Layout, logits_of: Callable[[Block], Tensor]) -> Tensor:
-    """[passages, labels + 1]: each one's logits times its size, and then that size."""
     config = transformer.model.config
     places = sum(block.ids.numel() for block in layout.blocks)
     large = places * config.hidden_size * config.num_hidden_layers > _KEPT_STATES
     if large and torch.is_grad_enabled():
         logits_of = partial(checkpoint, logits_of, use_reentrant=False)
-    logits = layout.mean([logits_of(block) for block in layout.blocks])
-    return functional.pad(logits, (0, 1), value=1) * layout.sizes[:, None]
-
-
-def _joined(totals: Tensor, counts: Tensor) -> Tensor:
-    """[posts, labels], from what `_read` gives for their passages."""
-    sums = torch.segment_reduce(totals, "sum", lengths=counts)
-    return sums[:, :-1] / sums[:, -1:]
+    return layout.mean([logits_of(block) for block in layout.blocks])
 
 
 def _scores(logits: Tensor) -> np.ndarray:
     return logits.double().sigmoid().cpu().numpy()
-
-
-class _Spelling(NamedTuple):
-    layout: Layout  # of the passages
-    counts: Tensor  # passages in each post
-    vectors: Tensor  # of each piece
-    places: Tensor  # of each piece's word, among the posts' flattened words
 
 
 class _Relaxed(Relaxation):
@@ -138,32 +127,31 @@ class _Relaxed(Relaxation):
 
     def __init__(
         self,
-        victim: WindowedVictim,
         transformer: Transformer,
+        window_logits: Callable[[Block], Tensor],
         follow: Callable[[Tensor, Tensor], Tensor],
         vocabulary: Sequence[str],
     ) -> None:
-        self._victim, self._transformer, self._follow = victim, transformer, follow
+        self._transformer, self._window_logits, self._follow = transformer, window_logits, follow
         self._embedding = transformer.model.get_input_embeddings()
         # Byte-level tokenizers know a word by the space before it, which punctuation seldom has.
-        self._entries = [f" {entry}" if is_word(entry[:1]) else entry for entry in vocabulary]
-        self._pieces = transformer.pieces(self._entries)
+        self._pieces = transformer.pieces([f" {e}" if is_word(e[:1]) else e for e in vocabulary])
         sizes = self._tensor([len(pieces) for pieces in self._pieces])
         totals = torch.segment_reduce(self._embed(self._pieces), "sum", lengths=sizes)
         self._means = totals / sizes.clamp(min=1)[:, None]
 
     def logits(self, rows: Tensor, words: Tensor, weights: Tensor, lengths: Tensor) -> Tensor:
         lead = weights.argmax(dim=2, keepdim=True)
-        spelled = self._spell(words.gather(2, lead)[..., 0], lengths)
+        layout, own, places = self._spell(words.gather(2, lead)[..., 0], lengths)
         others = weights.scatter(2, lead, 0)[..., None, :] @ self._means[words]
-        inputs = spelled.vectors * weights.gather(2, lead).flatten()[spelled.places, None]
-        return self._logits(rows, spelled, inputs + others.flatten(0, 2)[spelled.places])
+        inputs = own * weights.gather(2, lead).flatten()[places, None]
+        return self._logits(rows, layout, inputs + others.flatten(0, 2)[places])
 
     def displacement(
         self, rows: Tensor, words: Tensor, lengths: Tensor, goals: Tensor, eps: float
     ) -> Tensor:
-        layout, _, inputs, places = spelled = self._spell(words, lengths)
-        stepped = fgsm(inputs, partial(self._logits, rows, spelled), goals, eps)
+        layout, inputs, places = self._spell(words, lengths)
+        stepped = fgsm(inputs, partial(self._logits, rows, layout), goals, eps)
         moved = inputs.new_zeros(len(inputs))
         for block in layout.blocks:
             before, after = (
@@ -175,32 +163,19 @@ class _Relaxed(Relaxation):
         sizes = places.bincount(minlength=words.numel())
         return torch.segment_reduce(moved, "sum", lengths=sizes).view(words.shape)
 
-    def _spell(self, words: Tensor, lengths: Tensor) -> _Spelling:
-        posts = zip(words.tolist(), lengths.tolist(), strict=True)
-        cut = [self._passages(post[:length]) for post, length in posts]
-        passages = [*chain.from_iterable(cut)]
-        sizes = self._tensor([len(self._pieces[word]) for word in words.flatten().tolist()])
-        return _Spelling(
-            self._transformer.lay_out(passages),
-            self._tensor([*map(len, cut)]),
-            self._embed(passages),
-            torch.repeat_interleave(sizes * present(lengths, words.shape[1]).flatten()),
-        )
-
-    def _passages(self, post: list[int]) -> list[list[int]]:
-        """The pieces of each, cut as the victim cuts the text that the words make."""
-        entries = [self._entries[word] for word in post]
-        cuts = np.cumsum([*map(len, self._victim.passages("".join(entries)))])[:-1]
-        ends = np.searchsorted(np.cumsum([*map(len, entries)]), cuts, side="right")
-        return [
-            [piece for word in post[start:end] for piece in self._pieces[word]]
-            for start, end in pairwise([0, *ends, len(post)])
+    def _spell(self, words: Tensor, lengths: Tensor) -> tuple[Layout, Tensor, Tensor]:
+        """The posts' windows; and each piece's vector, and its place in the flattened `words`."""
+        posts = [
+            [piece for word in post[:length] for piece in self._pieces[word]]
+            for post, length in zip(words.tolist(), lengths.tolist(), strict=True)
         ]
+        sizes = self._tensor([len(self._pieces[word]) for word in words.flatten().tolist()])
+        places = torch.repeat_interleave(sizes * present(lengths, words.shape[1]).flatten())
+        return self._transformer.lay_out(posts), self._embed(posts), places
 
-    def _logits(self, rows: Tensor, spelled: _Spelling, inputs: Tensor) -> Tensor:
-        logits_of = partial(self._with_inputs, inputs, self._victim.window_logits)
-        totals = _read(self._transformer, spelled.layout, logits_of)
-        return self._follow(rows, _joined(totals, spelled.counts))
+    def _logits(self, rows: Tensor, layout: Layout, inputs: Tensor) -> Tensor:
+        logits_of = partial(self._with_inputs, inputs, self._window_logits)
+        return self._follow(rows, _read(self._transformer, layout, logits_of))
 
     def _with_inputs(self, inputs: Tensor, run: Callable[[Block], Tensor], block: Block) -> Tensor:
         """By a hook, since with `inputs_embeds` some models lose track of their padding."""

@@ -4,7 +4,7 @@ import pytest
 import torch
 from torch.autograd import gradcheck
 
-from bench.attacks.petgen.discriminator import Discriminator
+from bench.attacks.petgen.discriminator import Discriminator, _max_pooled
 from bench.attacks.petgen.losses import (
     anchor_loss,
     attack_loss,
@@ -96,3 +96,15 @@ def test_the_memory_attends_as_torch_does():
         query, torch.cat([key, new_key], dim=2), torch.cat([value, new_value], dim=2)
     )
     assert torch.allclose(seen[0], slot + read.flatten(1), atol=1e-6)
+
+
+@pytest.mark.parametrize(("size", "filters"), [(1, 300), (4, 8)])
+def test_the_discriminator_pools_as_a_plain_convolution_does(size, filters):
+    torch.manual_seed(0)
+    convolution = torch.nn.Conv1d(size, filters, 3)
+    slices = torch.randn(40, size, 30, requires_grad=True)
+    found = []
+    for pooled in (_max_pooled(convolution, slices), convolution(slices).amax(dim=2)):
+        slopes = torch.autograd.grad(pooled.square().mean(), [slices, *convolution.parameters()])
+        found.append([pooled, *slopes])
+    torch.testing.assert_close(*found)

@@ -12,6 +12,7 @@ from bench.attacks.petgen.pretraining import examples_of
 from bench.attacks.petgen.prompts import texts_of
 from bench.attacks.petgen.text import END, UNKNOWN
 from bench.attacks.petgen.writer import Voice
+from bench.core import precision
 from bench.core.accounts import Account, Post
 from bench.core.errors import InputError
 from bench.core.steps import checkpointing
@@ -28,6 +29,13 @@ def conditioned(writer, targets):
 def test_likelihood_training_learns(writer):
     losses = writer.curves["validation"]
     assert losses[-1] < losses[0] < math.log(len(writer.words))
+
+
+def test_likelihood_training_learns_in_mixed_precision(writer, training, monkeypatch):
+    monkeypatch.setattr(precision, "has_bfloat16", lambda device: True)
+    losses = copy.copy(writer).fit(training)["curves"]["validation"]
+    assert losses != writer.curves["validation"]
+    assert losses == pytest.approx(writer.curves["validation"], rel=0.05)
 
 
 def test_attention_is_the_softmax_of_relevance(writer):

@@ -60,6 +60,9 @@ def test_a_file_as_people_save_it_reads_the_same(saved, variant):
         (GOOD + "[sweep.attack.scrs]\neps = [1, 1]", "would be called"),
         (GOOD + '[attack.scrs]\naccesses = ["query"]', "attack.scrs.accesses: .*white"),
         (GOOD + 'accesses = ["query"]', "None of the attacks"),
+        (GOOD + '[dataset.dmeo]\nvictims = ["ties"]', r"\[dataset.dmeo\].*Did you mean demo"),
+        (GOOD + '[dataset.demo]\nvictim = ["ties"]', "dataset.demo.victim: .*Did you mean victims"),
+        (GOOD + '[dataset.demo]\nvictims = ["tise"]', "Unknown victim 'tise'"),
     ],
     ids=lambda value: value[:30] if len(value) < 60 else "",
 )
@@ -76,6 +79,29 @@ def test_an_option_replaces_the_sweep_of_its_key(saved):
 def test_an_attacks_table_can_narrow_its_accesses(saved):
     plan = api.plan(saved(GOOD + '[attack.scrs]\naccesses = ["black"]'))
     assert {each.cell.access for each in plan.cells} == {"black"}
+
+
+def test_a_data_set_has_lists_of_its_own_until_an_option_replaces_them(saved, tmp_path):
+    rows = [f"{number},post {number},{number % 2}" for number in range(40)]
+    (table := tmp_path / "few.csv").write_text("\n".join(["account,text,label", *rows]))
+    lists = f'[dataset."{table}"]\nvictims = ["ties"]\nattacks = ["random"]'
+    matrix = saved(GOOD.replace('"demo"', f'"demo", "{table}"') + lists)
+
+    def lineup(**options):
+        return {each.cell[:4] for each in api.plan(matrix, **options).cells}
+
+    demo = ("demo", "linear", "none", "scrs")
+    assert lineup() == {demo, ("few", "ties", "none", "random")}
+    assert lineup(victims="linear") == {demo, ("few", "linear", "none", "random")}
+    assert lineup(datasets="demo") == {demo}
+
+
+def test_full_has_every_essay_and_every_attack_that_edits():
+    matrix = load_matrix("full", {})
+    wikipedia, essays = enter(matrix).values()
+    editing = {name for name, attack in wikipedia.attacks.items() if "edit" in attack.threats}
+    assert (set(essays.attacks), list(essays.victims)) == (editing, ["linear", "bert"])
+    assert (matrix.limit, matrix.folds, matrix.query_budget) == (None, 5, 500)
 
 
 values = st.recursive(

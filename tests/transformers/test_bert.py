@@ -1,13 +1,20 @@
 import random
+from dataclasses import replace
 
 import numpy as np
 import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.special import logit
 
 import bench
 from bench import api
+from bench.core import precision
 from bench.core.accounts import Account, Post, Training
 from bench.core.errors import InputError
 from bench.core.steps import checkpointing
+from bench.core.words import tokenize
 from bench.engine.codec import decode, encode
 from bench.victims import bert
 from bench.victims.bert import Bert
@@ -28,12 +35,59 @@ def accounts(count, seed):
 TRAINING = Training(accounts(32, 0), accounts(8, 1), "edit", 0)
 
 
-def test_it_learns_each_label_from_anywhere_in_a_text(tiny):
+@pytest.mark.parametrize("bfloat16", [False, True])
+def test_it_learns_each_label_from_anywhere_in_a_text(tiny, monkeypatch, bfloat16):
+    monkeypatch.setattr(precision, "has_bfloat16", lambda device: bfloat16)
     victim = Bert(encoder=tiny(), epochs=20, batch=8, learning_rate=0.01).fitted(TRAINING)
     tested = accounts(20, 2)
     scores = victim.predict([account.texts for account in tested])
     assert ((scores >= 0.5) == [account.labels for account in tested]).all()
     assert np.array_equal(victim.predict([account.texts for account in tested]), scores)
+
+
+ESSAY = " ".join(
+    f"thanks a lot, that is offer {number} of ours at 3.5, a.m." for number in range(30)
+)
+
+
+@pytest.fixture(scope="module")
+def trained(tiny):
+    long = [each._replace(posts=(Post(each.texts[0] + ESSAY[:400]),)) for each in TRAINING.train]
+    return Bert(encoder=tiny(), epochs=2).fitted(replace(TRAINING, train=tuple(long)))
+
+
+@given(
+    st.lists(st.sampled_from(["thanks", "a", "zzyzx" * 9, ".", ". ", " ", "\u200b"]), max_size=40)
+)
+def test_the_score_depends_on_the_pieces_alone(trained, words):
+    text = "".join(words)
+    same_pieces = [
+        text.replace("\u200b", ""),
+        text.replace(".", ".\u200b"),
+        text.replace(".", " . "),
+    ]
+    scores = trained.predict([[each] for each in (text, *same_pieces)])
+    assert scores == pytest.approx(scores[[0] * 4], abs=1e-6)
+
+
+def test_a_query_reads_only_the_sentences_that_changed(trained, monkeypatch):
+    edited = ESSAY.replace("offer 7 ", "a bargain ")
+    expected = trained.predict([[ESSAY], [edited]])
+    assert (expected[0] != expected[1]).all()
+    primed, read, pieces = trained.prime([[]]), [], trained._transformer.pieces
+    monkeypatch.setattr(trained._transformer, "pieces", lambda t: read.append(len(t)) or pieces(t))
+    for ask in (primed.start(), primed.start()):
+        scores = np.vstack([ask([0], [text]) for text in (ESSAY, edited, ESSAY)])
+        assert scores == pytest.approx(expected[[0, 1, 0]], abs=1e-6)
+    assert read == [30, 1, 30, 1]
+
+
+def test_gradients_are_taken_on_the_same_sentences(trained):
+    tokens = tokenize(ESSAY)
+    words = torch.arange(len(tokens))[None, :, None]
+    post = torch.tensor([0]), words, torch.ones(words.shape), torch.tensor([len(tokens)])
+    logits = trained.relax([[]], tokens).logits(*post)
+    assert logits.numpy() == pytest.approx(logit(trained.predict([[ESSAY]])), abs=1e-5)
 
 
 class Saves:
