@@ -6,6 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import islice
+from statistics import median_low
 from typing import NamedTuple
 
 from bench.core.steps import Step
@@ -18,7 +19,7 @@ _BRIEF_SECONDS = 0.05
 
 # The keys of the inputs that a worker has loaded, least recently used first.
 Held = dict[str, None]
-# A kind and a group of steps; a kind alone; or all steps.
+# A kind and a group of steps.
 _Pace = tuple[str, ...]
 
 
@@ -181,24 +182,27 @@ class _Clock:
         self._left: defaultdict[_Pace, float] = defaultdict(float)
         self._guessed: defaultdict[_Pace, float] = defaultdict(float)
         self._taken: defaultdict[_Pace, float] = defaultdict(float)
+        self._scales: dict[_Pace, float] = {}
+        # For what has not been timed. Not a mean, which one slow model would decide.
+        self._typical = 1.0
         for step in steps:
             self._left[step.kind, step.group] += step.seconds * step.cpus
 
     def observe(self, step: Step, seconds: float) -> None:
-        for pace in ((step.kind, step.group), (step.kind,), ()):
-            self._guessed[pace] += step.seconds
-            self._taken[pace] += seconds
+        pace = step.kind, step.group
+        self._guessed[pace] += step.seconds
+        self._taken[pace] += seconds
+        self._scales[pace] = self._taken[pace] / self._guessed[pace]
+        self._typical = median_low([1.0, *self._scales.values()])
 
     def remove(self, step: Step) -> None:
         self._left[step.kind, step.group] -= step.seconds * step.cpus
 
     def has_timed(self, step: Step) -> bool:
-        return bool(self._guessed[step.kind, step.group])
+        return (step.kind, step.group) in self._scales
 
     def scale(self, pace: _Pace = ()) -> float:
-        if self._guessed[pace]:
-            return self._taken[pace] / self._guessed[pace]
-        return self.scale(pace[:-1]) if pace else 1.0
+        return self._scales.get(pace, self._typical)
 
     def expected(self, step: Step) -> float:
         return step.seconds * self.scale((step.kind, step.group))
