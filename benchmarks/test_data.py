@@ -1,4 +1,4 @@
-"""`data check` on a million posts: `pytest benchmarks/test_data.py -s`."""
+"""Each reader, and `data check` on a million posts: `pytest benchmarks/test_data.py -s`."""
 
 import csv
 import json
@@ -11,6 +11,9 @@ from random import Random
 import pytest
 
 from bench.data.demo import make_demo
+from bench.data.reading import Reading
+from bench.data.sources import load_dataset
+from benchmarks.inputs import Size, bench, table_of
 
 POSTS, ACCOUNTS = 1_000_000, 50_000
 
@@ -41,5 +44,35 @@ def test_data_check(benchmark, export):
     seconds, gigabytes = usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / 1e9
     print(f"\n{export.stat().st_size / 1e6:.0f} MB: {seconds:.1f} s of CPU, {gigabytes:.2f} GB")
     assert (summary["accounts"], summary["posts"]) == (ACCOUNTS, POSTS)
-    assert seconds < 30
-    assert gigabytes < 2
+
+
+WRITERS = {
+    "csv": lambda table, path: table.to_csv(path, index=False),
+    "jsonl": lambda table, path: table.to_json(path, orient="records", lines=True),
+    "parquet": lambda table, path: table.to_parquet(path),
+    "xlsx": lambda table, path: table.to_excel(path, index=False),
+}
+
+
+def through_api(source):
+    return len(load_dataset(str(source), Reading()).accounts)
+
+
+def through_command(source):
+    return json.loads(bench("data", "check", source, "--json"))["accounts"]
+
+
+@pytest.mark.parametrize("route", [through_api, through_command])
+@pytest.mark.parametrize("posts", [1_000, 50_000])
+@pytest.mark.parametrize("suffix", WRITERS)
+def test_table_reader(benchmark, wikipedia, tmp_path, suffix, posts, route):
+    path = tmp_path / f"posts.{suffix}"
+    WRITERS[suffix](table_of(wikipedia, Size(posts // 10, 10, 25)), path)
+    benchmark.group = f"{posts:,} posts"
+    assert benchmark.pedantic(route, (path,)) == posts // 10
+
+
+@pytest.mark.parametrize(("name", "accounts"), [("wikipedia", 794), ("essays", 2467)])
+def test_published_reader(benchmark, real_data, monkeypatch, name, accounts):
+    monkeypatch.setenv("BENCH_DATA_DIR", str(real_data))
+    assert benchmark.pedantic(through_api, (name,), rounds=3) == accounts

@@ -13,7 +13,7 @@ from bench.core.topics import Topics
 from bench.data.folds import split
 from bench.victims.hrnn import Hrnn
 
-BATCH, STEPS = 16, 40
+BATCH = 16
 RELEASED = {
     **{"vocabulary": 26_673, "embedding": 32, "heads": 2, "head_size": 256},
     **{"representations": 64, "representation_size": 1, "filters": 300},
@@ -24,8 +24,10 @@ RELEASED = {
 def test_a_likelihood_pass_and_an_adversarial_round(benchmark, wikipedia, monkeypatch):
     for module in (pretraining, tuning):
         monkeypatch.setattr(module, "_BATCH", BATCH)
+    # One epoch's writer is too poor to pass this, and tuning would stop after a fifth of its steps.
+    monkeypatch.setattr(tuning, "_LEAST_NATURAL", 0)
     training, _ = split(wikipedia.accounts, 5, 0, "append", 0)
-    attack, victim = Petgen(epochs=1, steps=STEPS, **RELEASED), Hrnn(epochs=2).fitted(training)
+    attack, victim = Petgen(epochs=1, **RELEASED), Hrnn(epochs=2).fitted(training)
     writer, topics = attack.writer(), Topics().fitted(training)
     attack.parts, writer.parts = [writer, topics], [topics]
 
