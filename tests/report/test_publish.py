@@ -165,7 +165,8 @@ def test_every_key_of_a_matrix_is_published_or_known_to_be_private(hostile, host
     """A new key that changes results must not let unlike runs share a ranking unnoticed."""
     (entry,) = hostile_site.glob("*/manifest.json")
     own, public = (read_manifest(folder)["matrix"] for folder in (hostile.run, entry.parent))
-    assert own.keys() - public.keys() == {"description", "reading", "step_timeout"}
+    # `dataset` only chooses cells, and each cell is published under its own names.
+    assert own.keys() - public.keys() == {"dataset", "description", "reading", "step_timeout"}
 
 
 @pytest.mark.parametrize(
