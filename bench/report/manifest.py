@@ -151,6 +151,12 @@ def results_digest(manifest: Manifest, csv_files: Mapping[str, str]) -> str:
     return digest_of([manifest["datasets"], csv_files])
 
 
+def names_listed(matrix: Mapping[str, Any], key: str) -> list[str]:
+    """A stored matrix's victims, attacks or defenses, with those that only one data set has."""
+    lineups = [matrix, *matrix.get("dataset", {}).values()]
+    return list(dict.fromkeys(name for lineup in lineups for name in lineup.get(key) or ()))
+
+
 def file_digest(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()

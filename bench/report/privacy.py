@@ -7,7 +7,7 @@ from typing import Any
 from bench.core.catalog import CATALOG, Kind
 from bench.core.cell import Cell, CellOutcome
 from bench.core.registry import display_name
-from bench.report.manifest import Manifest
+from bench.report.manifest import Manifest, names_listed
 from bench.report.results import Results
 from bench.report.tunings import Notes, attack_of
 from bench.scoring.board import cell_of
@@ -95,8 +95,7 @@ def public_notes(notes: Notes, run: Results, public: Sequence[CellOutcome]) -> N
         for name in _NAMED
     }
     # A plug-in's name may begin like a built-in one, as that of "petgen (2).py" does.
-    lineups = [matrix, *matrix.get("dataset", {}).values()]
-    names = [name for lineup in lineups for name in lineup.get("attacks") or ()]
+    names = names_listed(matrix, "attacks")
     own = [name for name in names if not is_built_in(matrix, "attack", name)]
     starts = tuple(display_name(name) + after for name in own for after in (" (", "["))
     return {

@@ -11,7 +11,7 @@ from bench.core.cell import Cell
 from bench.core.errors import InputError
 from bench.core.registry import display_name
 from bench.report.findings import cell_name, plural
-from bench.report.manifest import environment
+from bench.report.manifest import environment, names_listed
 from bench.report.results import EXAMPLES, Results, read_parquet
 from bench.report.verify import NO_REPLAY, Verification
 from bench.scoring.board import cell_of
@@ -89,13 +89,13 @@ def _replay_cell(
 def _narrowed(matrix: Matrix, cell: Cell) -> dict[str, Any]:
     """With this cell's components alone, so that nothing else is loaded or needed."""
     narrowed: dict[str, Any] = dict(matrix, sweep=dict(matrix["sweep"]), meaning_encoder=None)
-    lineups = [matrix, *narrowed.pop("dataset", {}).values()]
+    narrowed.pop("dataset", None)
     if cell.dataset in matrix["datasets"]:
         narrowed["datasets"] = [cell.dataset]
     for kind in CATALOG:
         # The values of swept settings follow a name in brackets.
         label = re.sub(r"\[\w+=[^]]*]", "", getattr(cell, kind))
-        listed = list(dict.fromkeys(name for each in lineups for name in each[f"{kind}s"] or ()))
+        listed = names_listed(matrix, f"{kind}s")
         names = [n for n in listed if "+".join(map(display_name, _parts(kind, n))) == label]
         narrowed[f"{kind}s"] = names = names or listed
         used = {part for name in names for part in _parts(kind, name)}
