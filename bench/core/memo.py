@@ -8,7 +8,7 @@ Value = TypeVar("Value")
 
 
 class Memo(Generic[Key, Value]):
-    """`compute` must give a key exactly the same value in any batch."""
+    """If it outlives a step, `compute` must give a key exactly the same value in any batch."""
 
     def __init__(self, compute: Callable[[list[Key]], Iterable[Value]], limit: int) -> None:
         self._compute = compute
